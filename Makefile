@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: example test test-thorough lint benchmark
+
+example: .venv/installed
+	$(BIN)/gamete qtl --example --out example
+
+test: .venv/installed
+	$(BIN)/pytest -q
+
+test-thorough: .venv/installed
+	$(BIN)/pytest -q -m thorough
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed
+	$(BIN)/python -m benchmarks
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@

@@ -1,0 +1,1 @@
+"""Bayesian statistical genetics."""

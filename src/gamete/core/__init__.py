@@ -1,0 +1,1 @@
+"""Errors, the jit decorators, and the result type with its storage."""

@@ -1,0 +1,69 @@
+"""The only place that calls Numba's compiler: `kernel` for Python's entry points, `inner` below.
+
+Neither kind may allocate. Python passes in every array, which spares the reference counting that
+otherwise costs more than a short vector loop, and a good part of the compile time.
+"""
+
+import contextlib
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough for sums to vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from gamete\.(\w+)\.([\w.]+) import", re.MULTILINE)
+
+
+@functools.cache
+def _source_digest(path: Path) -> str:
+    """A hash of a file and of every gamete module that it imports, however indirectly."""
+    source = path.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for layer, module in _IMPORT.findall(source):
+        imported = _PACKAGE.joinpath(layer, *module.split(".")).with_suffix(".py")
+        digest.update(_source_digest(imported).encode())
+    return digest.hexdigest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if sys.stderr.isatty():
+        print("Compiling for this machine; later runs skip this.", file=sys.stderr)
+
+
+class _Cache(FunctionCache):
+    """Numba's own stamp covers one file, so it misses an edit to a callee in another."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _source_digest(Path(function.__code__.co_filename))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+
+def kernel(function: Function) -> Function:
+    """Compile on the first call, release the GIL, and cache on disk where a folder is writable."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # raised when no cache folder is writable
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+def inner(function: Function) -> Function:
+    """Compile as a part of the kernels that call it. Called from Python, it stays Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))

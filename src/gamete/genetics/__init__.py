@@ -1,0 +1,1 @@
+"""Genetic maps, cross designs and the genotype HMM."""

@@ -1,0 +1,69 @@
+"""An experimental cross, checked and ready to analyse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gamete.core.sources import Source
+from gamete.genetics.designs import (
+    AA,
+    AB,
+    BB,
+    Design,
+    Inheritance,
+    autosome_inheritance,
+    x_inheritance,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Chromosome:
+    """Markers in map order, their positions in cM, and `calls[marker, individual]` as uint8."""
+
+    name: str
+    markers: tuple[str, ...]
+    positions: np.ndarray
+    calls: np.ndarray
+    is_x: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cross:
+    """Genotypes and phenotypes of the same individuals, in the same order.
+
+    `phenotypes` is indexed by ID. Its columns are float64 or text, and leave out the ID, the sex
+    and the direction: those are the index, `male` and `reverse`, the last two None when not given.
+    `notes` are sentences on what the reader inferred.
+    """
+
+    design: Design
+    alleles: tuple[str, ...]
+    chromosomes: tuple[Chromosome, ...]
+    phenotypes: pd.DataFrame
+    male: np.ndarray | None = None
+    reverse: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.phenotypes)
+
+    def __repr__(self) -> str:
+        markers = sum(len(chromosome.markers) for chromosome in self.chromosomes)
+        return (
+            f"{self.design.title} of {len(self):,} individuals, with {markers:,} markers on "
+            f"{len(self.chromosomes):,} chromosome{'s' * (len(self.chromosomes) != 1)}"
+        )
+
+    def inheritance(self, *, is_x: bool) -> Inheritance:
+        if is_x:
+            return x_inheritance(self.design, len(self), self.male, self.reverse)
+        return autosome_inheritance(self.design, len(self))
+
+    def genotype_name(self, genotype: int, *, hemizygous: bool = False) -> str:
+        first, second = self.alleles
+        pair = {AA: [first, first], AB: [first, second], BB: [second, second]}[genotype]
+        if hemizygous:
+            pair[1] = "Y"
+        return ("" if len(first + second) == 2 else "/").join(pair)

@@ -1,0 +1,1 @@
+"""Model-free machinery: the chain runner, diagnostics, regression and evidence."""

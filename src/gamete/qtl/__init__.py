@@ -1,0 +1,1 @@
+"""QTL mapping in experimental crosses."""

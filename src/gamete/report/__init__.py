@@ -1,0 +1,1 @@
+"""A result's tables and figures, rendered for the terminal, notebooks and HTML."""
