@@ -1,0 +1,107 @@
+"""One chain of the multi-QTL sampler: its arrays, its starting point and its tuning."""
+
+import numpy as np
+
+from gamete.inference.chains import Samples
+from gamete.qtl.model import TraitModel
+from gamete.qtl.proposals import tune_births
+from gamete.qtl.sampler.jumps import MOVES, Proposals
+from gamete.qtl.sampler.state import LOCI, TERMS, Block, State, Workspace
+from gamete.qtl.sampler.sweep import Record, Tally, run_sweeps
+
+_MEMORY = 0.7  # of earlier windows' births, at each tuning
+
+
+class QtlChain:
+    def __init__(self, model: TraitModel, proposals: Proposals, rng: np.random.Generator) -> None:
+        self.model, self.proposals, self.rng = model, proposals, rng
+        _, width, states, size = model.arrays.coding.shape
+        slots = len(model.pinned) + model.priors.max_qtl
+        self.interacting = int(model.arrays.n_interacting.max())
+        # A proposal is written out before it is found to exceed the limits.
+        pair_terms = (model.priors.max_pairs + 1) * self.interacting**2
+        block_terms = 2 * width + pair_terms
+        terms = len(model.covariates) + slots * width + pair_terms
+        cells = states * states
+
+        self.state = _start(model, slots, terms, rng)
+        self.old, self.new = (
+            Block(*_integers(3, 2, 2, (block_terms, 2)), np.zeros(block_terms)) for _ in range(2)
+        )
+        rows = (cells, max(block_terms * cells, terms), cells, cells, block_terms + 5 * states)
+        self.work = Workspace(
+            _aligned(1, size)[0],
+            *(_aligned(count, size) for count in rows),
+            np.zeros((3, terms, terms)),
+            np.zeros((2, terms)),
+        )
+        self.tally = Tally(
+            np.zeros((2, len(proposals.toggle))),
+            np.zeros((2, len(MOVES))),
+            np.zeros(len(MOVES)),
+            *_integers(slots),
+        )
+
+    def sample(self, draws: int, thin: int) -> Samples:
+        slots, pairs = len(self.state.sites), self.model.priors.max_pairs
+        record = Record(
+            n_qtl=np.zeros(draws, np.int16),
+            n_pairs=np.zeros(draws, np.int16),
+            sites=np.full((draws, slots), -1, np.int32),
+            effects=np.zeros((draws, slots, self.state.width), np.float32),
+            pairs=np.full((draws, pairs, 2), -1, np.int16),
+            pair_effects=np.zeros((draws, pairs, self.interacting, self.interacting), np.float32),
+            coefficients=np.zeros((draws, len(self.model.covariates))),
+            variance=np.zeros(draws),
+            genetic_variance=np.zeros(draws),
+        )
+        run_sweeps(
+            self.rng, self.model.sites.genome, self.model.arrays, self.proposals, self.state,
+            self.old, self.new, self.work, self.tally, thin, record,
+        )  # fmt: skip
+        return record._asdict()
+
+    def adapt(self, progress: float) -> None:
+        births = self.tally.births
+        if progress < 0.25:  # the QTL that these births found are in the model by now
+            births[:] = 0
+            return
+        self.proposals = tune_births(self.model, self.proposals, births)
+        births *= _MEMORY
+
+
+def _integers(*shapes: int | tuple[int, ...]) -> list[np.ndarray]:
+    return [np.zeros(shape, np.int64) for shape in shapes]
+
+
+def _aligned(rows: int, size: int) -> np.ndarray:
+    """Zeros whose rows start on a cache line, so that no vector straddles two."""
+    memory = np.zeros(rows * size + 16, np.float32)
+    skip = -memory.ctypes.data % 64 // 4
+    return memory[skip : skip + rows * size].reshape(rows, size)
+
+
+def _start(model: TraitModel, slots: int, most_terms: int, rng: np.random.Generator) -> State:
+    """QTL scattered as the prior has them, so that chains start apart; all effects zero."""
+    genome, arrays = model.sites.genome, model.arrays
+    _, width, _, size = arrays.coding.shape
+    ones = slots * width
+    counts, sites, terms = _integers(3, slots, (most_terms, 2))
+    genotypes, rows = _aligned(slots, size), _aligned(ones + 1 + len(model.covariates), size)
+    rows[ones, np.flatnonzero(model.trait.observed)] = 1
+    rows[ones + 1 :] = model.covariates
+    used = list(range(ones + 1, len(rows)))
+
+    count = min(rng.poisson(model.priors.expected_qtl), model.priors.max_qtl)
+    scattered = rng.choice(len(genome.kind), count, p=np.exp(genome.log_weight))
+    for slot, site in enumerate([*model.pinned_sites, *scattered]):
+        kind, likeliest = genome.kind[site], genome.probabilities[site].argmax(axis=0)
+        sites[slot], genotypes[slot] = site, likeliest
+        rows[slot * width : (slot + 1) * width] = arrays.coding[kind][:, likeliest, np.arange(size)]
+        used += range(slot * width, slot * width + arrays.n_effects[kind])
+    terms[: len(used), 0], terms[: len(used), 1] = used, ones
+    counts[LOCI], counts[TERMS] = len(model.pinned) + count, len(used)
+    residual = _aligned(1, size)[0]
+    residual[:] = arrays.trait
+    effects = np.zeros(most_terms)
+    return State(counts, sites, genotypes, rows, terms, effects, np.ones(1), residual, width)

@@ -1,0 +1,144 @@
+"""Where the sampler looks for QTL. Any choice here leaves the posterior the same."""
+
+import numpy as np
+
+from gamete.qtl.model import TraitModel
+from gamete.qtl.sampler.jumps import ALONE, Proposals
+from gamete.qtl.sites import Sites
+
+_BIN_CM = 5.0
+_MOST_BINS = 400  # plus up to one a chromosome; keeps the bin-by-bin tables small
+_SPLIT_CM = 15.0
+_LINKED_CM = 40.0
+_FIRST_BIRTH_RATE = 10.0
+_OBVIOUS_CHI_SQUARE = 18.0
+
+
+def plan_proposals(model: TraitModel) -> Proposals:
+    """Uniform births, which warm-up tunes, and pair births from a coarse scan of all pairs."""
+    sites, priors = model.sites, model.priors
+    weight = np.exp(sites.genome.log_weight)
+    bin_of, bin_start = _make_bins(sites)
+    anchors = (bin_start[:-1] + bin_start[1:]) // 2
+    share = np.add.reduceat(weight, bin_start[:-1])
+    intensity = priors.expected_qtl * share
+    epistasis = priors.max_pairs > 0
+
+    columns = _expected_columns(model, anchors)
+    residual, found = _remove_obvious(model, columns)
+    squares = columns * columns * residual * residual
+    log_single = _log_factor(columns @ residual, squares.sum(axis=2), 1.0).sum(axis=0)
+    pair_prior = np.outer(intensity, intensity) / 2
+    pair_birth = np.zeros((2, *pair_prior.shape))
+    pair_birth[0] = _rates(pair_prior, _log_linked(model, anchors, columns[0], residual), 0.02)
+    partner_birth, toggle = np.zeros((2, *pair_prior.shape))
+    if epistasis:
+        log_pair = _log_interacting(model, columns, residual)
+        chance = priors.interaction_probability(found + priors.expected_qtl)
+        log_both = log_pair + log_single + log_single[:, None]
+        pair_birth[1] = _rates(pair_prior * chance, log_both, 0.02)
+        partner_birth = _rates(intensity * chance, log_pair + log_single, 0.02, axis=1)
+        toggle = np.exp(np.minimum(np.log(chance) + np.logaddexp(log_pair, -1), 0))
+    return Proposals(
+        bin_of=bin_of,
+        bin_start=bin_start,
+        site_weight=np.concatenate([[0], np.cumsum(weight)]),
+        birth=np.vstack([partner_birth, share * _FIRST_BIRTH_RATE]).cumsum(axis=1),
+        pair_birth=np.cumsum(pair_birth),
+        toggle=toggle,
+        spread=max(_SPLIT_CM / float(sites.length.mean()), 1.0),
+        epistasis=epistasis,
+    )
+
+
+def tune_births(model: TraitModel, proposals: Proposals, births: np.ndarray) -> Proposals:
+    """Set birth rates that would balance deaths: the prior intensity x the Bayes factor."""
+    offered, factors = (np.convolve(row, [0.5, 1, 0.5])[1:-1] for row in births)
+    share = np.diff(proposals.site_weight[proposals.bin_start])
+    rates = model.priors.expected_qtl * share * ((factors + 0.5) / (offered + 0.5) + 0.1)
+    birth = proposals.birth.copy()
+    birth[ALONE] = np.cumsum(rates * max(1, 0.5 / rates.sum()))
+    return proposals._replace(birth=birth)
+
+
+def _make_bins(sites: Sites) -> tuple[np.ndarray, np.ndarray]:
+    width = max(_BIN_CM, sites.length.sum() / _MOST_BINS)
+    chromosome = sites.genome.chromosome
+    step = (sites.position - sites.position[sites.first[chromosome]]) // width
+    opens = np.concatenate([[True], (np.diff(step) != 0) | (np.diff(chromosome) != 0)])
+    return np.cumsum(opens) - 1, np.append(np.flatnonzero(opens), len(opens))
+
+
+def _expected_columns(model: TraitModel, anchors: np.ndarray) -> np.ndarray:
+    """[effect, bin, individual], for the effects that can interact."""
+    genome, arrays = model.sites.genome, model.arrays
+    columns = np.zeros((arrays.n_interacting.max(), len(anchors), len(arrays.trait)), np.float32)
+    for kind, count in enumerate(arrays.n_interacting):
+        bins = genome.kind[anchors] == kind
+        probabilities = genome.probabilities[anchors[bins]]
+        columns[:count, bins] = np.einsum(
+            "bsi,esi->ebi", probabilities, arrays.coding[kind, :count]
+        )
+    return columns
+
+
+def _remove_obvious(model: TraitModel, columns: np.ndarray) -> tuple[np.ndarray, int]:
+    """The trait less its plain main effects, over that residual's variance; and their number."""
+    residual, count = model.arrays.trait.copy(), model.arrays.n_observed
+    flat = columns.reshape(-1, len(residual))
+    squares = flat * flat
+    found = 0
+    while found < min(model.priors.max_qtl, count // 10):
+        scores = flat @ residual
+        chi_squares = scores**2 / (squares @ residual**2 + 1e-6)
+        best = chi_squares.argmax()
+        if chi_squares[best] < _OBVIOUS_CHI_SQUARE:
+            break
+        residual -= flat[best] * (scores[best] / squares[best].sum())
+        found += 1
+    return residual / np.float32(max(residual @ residual / count, 1e-4)), found
+
+
+def _log_factor(score: np.ndarray, information: np.ndarray, precision: float) -> np.ndarray:
+    """The log Bayes factor of one normal effect, with the score's variance as its information.
+
+    That variance, unlike a regression's, stays right when only extreme individuals are typed.
+    """
+    information = np.maximum(information, 0)
+    return 0.5 * (score * score / (information + precision) - np.log1p(information / precision))
+
+
+def _log_linked(
+    model: TraitModel, anchors: np.ndarray, additive: np.ndarray, residual: np.ndarray
+) -> np.ndarray:
+    """For two nearby QTL, whose sum and difference are about independent effects."""
+    sites, scores = model.sites, additive * residual
+    score, products = scores.sum(axis=1), scores @ scores.T
+    own = products.diagonal() + products.diagonal()[:, None]
+    log_factor = sum(
+        _log_factor(score + sign * score[:, None], own + 2 * sign * products, 2.0)
+        for sign in (1, -1)
+    )
+    chromosome, position = sites.genome.chromosome[anchors], sites.position[anchors]
+    near = (chromosome == chromosome[:, None]) & (abs(position - position[:, None]) <= _LINKED_CM)
+    return np.where(near, log_factor, -np.inf)
+
+
+def _log_interacting(model: TraitModel, columns: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    effects, bins, size = columns.shape
+    flat = columns.reshape(-1, size)
+    scores = flat * residual
+    weighted = np.abs(flat * scores)
+    each = _log_factor(scores @ flat.T, weighted @ weighted.T, model.arrays.pair_precision)
+    return each.reshape(effects, bins, effects, bins).sum(axis=(0, 2), dtype=float)
+
+
+def _rates(
+    prior: np.ndarray, log_factor: np.ndarray, least: float, axis: int | None = None
+) -> np.ndarray:
+    """Prior x Bayes factor, capped and scaled to a total from `least` to 1."""
+    log_factor = np.maximum(log_factor, log_factor.T) if axis is None else log_factor
+    rates = np.minimum(prior * np.exp(np.minimum(log_factor, 50, dtype=float)), 0.05)
+    rates += 0.02 * prior * np.isfinite(log_factor)
+    total = rates.sum(axis=axis, keepdims=True)
+    return rates * np.clip(total, least, 1) / total

@@ -1,0 +1,182 @@
+"""The sampler's main loop, and the record of its draws."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.core.jit import inner, kernel
+from gamete.inference.vectors import ZERO, add_product, dot, fill, pick, search
+from gamete.qtl.sampler.blocks import select
+from gamete.qtl.sampler.jumps import BIRTH, NO_MOVE, Proposals, fill_rates, propose
+from gamete.qtl.sampler.state import (
+    LOCI,
+    PAIRS,
+    TERMS,
+    Block,
+    Genome,
+    Model,
+    State,
+    Workspace,
+    is_pair,
+    ones_row,
+)
+from gamete.qtl.sampler.updates import (
+    commit,
+    log_evidence_ratio,
+    log_prior_ratio,
+    redraw_regression,
+    shift,
+)
+
+_JUMP_TIME = 2.0  # how long the structural moves run in a sweep
+_JOINT_SHARE = 0.3  # of the visits to a QTL that take a linked one along
+_LOG_LARGEST_FACTOR = math.log(100)
+
+
+class Tally(NamedTuple):
+    """What tuning needs to know of the moves, and scratch for choosing them."""
+
+    births: np.ndarray  # [2, bin]: births offered, and the sum of their capped Bayes factors
+    moves: np.ndarray  # [2, move]: evaluated and accepted
+    rates: np.ndarray
+    order: np.ndarray
+
+
+class Record(NamedTuple):
+    """Draws along the first axis. Unused places keep the values that they came with."""
+
+    n_qtl: np.ndarray
+    n_pairs: np.ndarray
+    sites: np.ndarray  # [draw, QTL]
+    effects: np.ndarray  # [draw, QTL, effect]
+    pairs: np.ndarray  # [draw, pair, 2]: QTL numbers
+    pair_effects: np.ndarray  # [draw, pair, effect, effect]
+    coefficients: np.ndarray  # [draw, covariate]
+    variance: np.ndarray
+    genetic_variance: np.ndarray
+
+
+@kernel
+def run_sweeps(
+    rng: np.random.Generator,
+    genome: Genome,
+    model: Model,
+    proposals: Proposals,
+    state: State,
+    old: Block,
+    new: Block,
+    work: Workspace,
+    tally: Tally,
+    thin: int,
+    record: Record,
+) -> None:
+    for draw in range(len(record.n_qtl)):
+        for _ in range(thin):
+            _jump(rng, genome, model, proposals, state, old, new, work, tally)
+            _visit(rng, genome, model, proposals.spread, state, old, work, tally.order)
+            redraw_regression(rng, model, state, work)
+        _write(model, state, work.vectors[0], record, draw)
+
+
+@inner
+def _jump(
+    rng: np.random.Generator,
+    genome: Genome,
+    model: Model,
+    proposals: Proposals,
+    state: State,
+    old: Block,
+    new: Block,
+    work: Workspace,
+    tally: Tally,
+) -> None:
+    """Run the reversible process of structural moves for a fixed time."""
+    rates, time = tally.rates, _JUMP_TIME
+    while True:
+        fill_rates(model, state, proposals, rates)
+        time -= rng.standard_exponential() / rates[-1]
+        if time < 0:
+            return
+        move = search(rates, rng.random() * rates[-1])
+        ratio = propose(rng, move, genome, model, state, proposals, old, new)
+        if ratio > NO_MOVE:
+            ratio += log_prior_ratio(genome, model, state, old, new)
+        if not ratio > NO_MOVE:
+            continue
+        evidence = log_evidence_ratio(rng, genome, model, state, old, new, work)
+        tally.moves[0, move] += 1
+        if move == BIRTH:
+            its_bin = proposals.bin_of[new.sites[0]]
+            tally.births[0, its_bin] += 1
+            tally.births[1, its_bin] += math.exp(min(evidence, _LOG_LARGEST_FACTOR))
+        if ratio + evidence > -rng.standard_exponential():
+            tally.moves[1, move] += 1
+            commit(rng, genome, model, state, old, new, work)
+
+
+@inner
+def _visit(
+    rng: np.random.Generator,
+    genome: Genome,
+    model: Model,
+    spread: float,
+    state: State,
+    block: Block,
+    work: Workspace,
+    order: np.ndarray,
+) -> None:
+    """Shift every QTL and redraw its genotypes, at times jointly with a linked one.
+
+    The order is random because a QTL's number tells something of its age.
+    """
+    count = state.counts[LOCI]
+    for slot in range(count):
+        other = pick(rng, slot + 1)
+        order[slot] = order[other]
+        order[other] = slot
+    for index in range(count):
+        slot, linked, seen = order[index], -1, 0
+        if rng.random() < _JOINT_SHARE:
+            # A shift keeps each QTL on its chromosome, so this choice is the same afterwards.
+            chromosome = genome.chromosome[state.sites[slot]]
+            for other in range(count):
+                if other != slot and genome.chromosome[state.sites[other]] == chromosome:
+                    seen += 1
+                    linked = other if pick(rng, seen) == 0 else linked
+        if linked >= 0:  # a pinned QTL goes first, which holds the block in place
+            slot, linked = min(slot, linked), max(slot, linked)
+        select(state, slot, linked, block)
+        shift(rng, genome, model, state, block, spread, work)
+        commit(rng, genome, model, state, block, block, work)
+
+
+@inner
+def _write(model: Model, state: State, genetic: np.ndarray, record: Record, draw: int) -> None:
+    terms, width, ones = state.terms, state.width, ones_row(state)
+    record.n_qtl[draw] = state.counts[LOCI] - model.n_pinned
+    record.n_pairs[draw] = state.counts[PAIRS]
+    record.variance[draw] = state.variance[0]
+    for slot in range(state.counts[LOCI]):
+        record.sites[draw, slot] = state.sites[slot]
+
+    fill(genetic, ZERO)
+    pair = -1
+    for term in range(state.counts[TERMS]):
+        first, second, effect = terms[term, 0], terms[term, 1], state.effects[term]
+        if first > ones:
+            record.coefficients[draw, first - ones - 1] = effect
+            continue
+        add_product(effect, state.rows[first], state.rows[second], genetic)
+        if second == ones:
+            record.effects[draw, first // width, first % width] = effect
+            continue
+        if is_pair(state, terms, term):  # a pair's terms stay together, with this one first
+            pair += 1
+            record.pairs[draw, pair, 0], record.pairs[draw, pair, 1] = (
+                first // width,
+                second // width,
+            )
+        record.pair_effects[draw, pair, first % width, second % width] = effect
+    mean = dot(genetic, state.rows[ones]) / model.n_observed
+    record.genetic_variance[draw] = dot(genetic, genetic) / model.n_observed - mean * mean

@@ -1,0 +1,115 @@
+"""The sites where a QTL may be, and the genotype tables that the sampler reads there."""
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from gamete.core.errors import InputError, require_range
+from gamete.genetics.cross import Cross
+from gamete.genetics.hmm import GenotypePosterior, MarkerModel, genotype_posterior
+from gamete.genetics.maps import cell_edges, cell_lengths, even_sites
+from gamete.qtl.sampler.linkage import FLOOR, join_links
+from gamete.qtl.sampler.state import Genome, padded
+
+_MOST_GIGABYTES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Each site stands for its *cell*, the stretch from `lower` to `upper` that is nearest to it."""
+
+    cross: Cross
+    genome: Genome
+    position: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    length: np.ndarray
+    first: np.ndarray  # each chromosome's first site, then the number of sites
+    of_marker: dict[str, int]  # for the markers that had to be sites
+
+    def name_of_chromosome(self, site: int) -> str:
+        return self.cross.chromosomes[self.genome.chromosome[site]].name
+
+
+def build_sites(
+    cross: Cross, model: MarkerModel, step: float, required: Collection[str] = (), jobs: int = 1
+) -> Sites:
+    """Sites at most `step` cM apart, with one on each `required` marker."""
+    if step != 0:
+        require_range("--step (unless 0)", step, 0.01, 1000)
+    plans = [
+        even_sites(c.positions, step, [i for i, name in enumerate(c.markers) if name in required])
+        for c in cross.chromosomes
+    ]
+    counts = np.array([len(markers) + len(extra) for markers, extra in plans])
+    first = np.concatenate([[0], np.cumsum(counts)])
+    level_start = np.cumsum([0, *((first[-1] - 1) >> np.arange(int(counts.max()).bit_length()))])
+    probabilities, links = _allocate(cross, int(first[-1]), int(level_start[-1]))
+
+    def tabulate(index: int) -> tuple[np.ndarray, np.ndarray]:
+        posterior = genotype_posterior(cross, cross.chromosomes[index], model, *plans[index])
+        _store(posterior, int(first[index]), probabilities, links)
+        return posterior.positions, posterior.marker
+
+    with ThreadPoolExecutor(jobs) as pool:
+        positions, markers = zip(*pool.map(tabulate, range(len(plans))), strict=True)
+    edges = [cell_edges(p, c.positions) for p, c in zip(positions, cross.chromosomes, strict=True)]
+    length = np.concatenate([cell_lengths(bounds) for bounds in edges])
+    genome = Genome(
+        probabilities,
+        links,
+        level_start,
+        _find_reach(links, level_start),
+        np.repeat(np.arange(len(plans)), counts),
+        np.repeat([int(chromosome.is_x) for chromosome in cross.chromosomes], counts),
+        np.log(length / length.sum()),
+    )
+    of_marker = {
+        chromosome.markers[marker]: int(start) + site
+        for chromosome, indices, start in zip(cross.chromosomes, markers, first, strict=False)
+        for site, marker in enumerate(indices.tolist())
+        if marker >= 0 and chromosome.markers[marker] in required
+    }
+    lower, upper = (np.concatenate([e[part] for e in edges]) for part in (np.s_[:-1], np.s_[1:]))
+    return Sites(cross, genome, np.concatenate(positions), lower, upper, length, first, of_marker)
+
+
+def _allocate(cross: Cross, sites: int, nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    states, size = len(cross.design.genotypes), padded(len(cross))
+    gigabytes = 4 * size * states * (sites + nodes * states) / 1e9
+    if gigabytes > _MOST_GIGABYTES:
+        raise InputError(
+            f"{len(cross):,} individuals at {sites:,} positions need {gigabytes:,.0f} GB, and the "
+            f"limit is {_MOST_GIGABYTES} GB. Give a larger --step."
+        )
+    probabilities = np.empty((sites, states, size), np.float32)
+    links = np.empty((nodes, states, states, size), np.float32)
+    probabilities[..., len(cross) :] = links[: sites - 1, ..., len(cross) :] = 1 / states
+    return probabilities, links
+
+
+def _store(
+    posterior: GenotypePosterior, start: int, probabilities: np.ndarray, links: np.ndarray
+) -> None:
+    """Copy a chromosome in. States that the X lacks get the least probability."""
+    count, states, size = posterior.probabilities.shape
+    here, within = probabilities[start : start + count, :, :size], links[start : start + count - 1]
+    np.maximum(posterior.probabilities, FLOOR, out=here[:, :states])
+    np.maximum(posterior.links, FLOOR, out=within[:, :states, :states, :size])
+    here[:, states:] = within[:, :, states:, :size] = FLOOR
+    within[:, states:] = within[:, :1]
+    if start > 0:
+        links[start - 1, :, :, :size] = here[0]
+
+
+def _find_reach(links: np.ndarray, level_start: np.ndarray) -> np.ndarray:
+    forgets = np.empty(len(links), bool)
+    join_links(links, level_start, forgets)
+    sites = level_start[1] + 1
+    reach = np.full(sites, sites)
+    for level in reversed(range(len(level_start) - 1)):
+        nodes = np.flatnonzero(forgets[level_start[level] : level_start[level + 1]])
+        reach[nodes << level] = (nodes + 1) << level
+    return np.minimum.accumulate(reach[::-1])[::-1].copy()

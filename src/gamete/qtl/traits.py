@@ -1,0 +1,213 @@
+"""Choosing traits and covariates from a cross, and putting them on the scale of an analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gamete.core.errors import InputError, suggest
+from gamete.genetics.cross import Cross
+
+TRANSFORMS = ("none", "log", "rank")
+Names = str | Sequence[str] | None
+
+_FEWEST_SPARE = 5  # individuals beyond the number of covariates
+_MOST_LEVELS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Covariates:
+    """Numeric columns for every individual, NaN where unknown, and the markers among them."""
+
+    columns: dict[str, np.ndarray]
+    markers: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Trait:
+    """A trait on its analysed scale, for the individuals who have it and every covariate."""
+
+    name: str
+    observed: np.ndarray  # over all individuals
+    values: np.ndarray  # over those observed
+    design: np.ndarray  # [observed, covariate], of full rank and with the intercept first
+    covariate_names: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def split_names(names: Names, known: Sequence[str] = ()) -> list[str]:
+    """A list, or text with commas, unless that text is itself a known name."""
+    if isinstance(names, str):
+        names = [names] if names in known else names.split(",")
+    return list(dict.fromkeys(filter(None, (str(name).strip() for name in names or ()))))
+
+
+def _match(name: str, known: Sequence[str]) -> str | None:
+    """The known name that this one spells, in any letter case if that leaves no doubt."""
+    if name in known:
+        return name
+    alike = [candidate for candidate in known if candidate.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def choose_traits(cross: Cross, pheno: Names, covar: Names) -> list[str]:
+    """The traits named, or with `all` or none named, every numeric one that is no covariate."""
+    columns = list(cross.phenotypes.columns)
+    numeric = list(cross.phenotypes.select_dtypes("number").columns)
+    covariates = {_match(name, columns) for name in split_names(covar, columns)}
+    wanted = split_names(pheno, columns)
+    if not wanted or (
+        wanted[0].casefold() == "all" and len(wanted) == 1 and wanted[0] not in columns
+    ):
+        chosen = [name for name in numeric if name not in covariates]
+        if not chosen:
+            raise InputError(
+                "The cross has no numeric trait to map. Add one, or give its file as --phenotypes."
+            )
+        return chosen
+
+    chosen, faults = [], []
+    for name in wanted:
+        match = _match(name, columns)
+        if match is None:
+            faults.append(f"There is no trait {name!r}. {suggest(name, numeric)}")
+        elif match not in numeric:
+            faults.append(f"Trait {match!r} holds text. Write its values as numbers.")
+        elif match in covariates:
+            faults.append(f"{match!r} is in both --pheno and --covar. Take it out of one.")
+        else:
+            chosen.append(match)
+    if faults:
+        raise InputError("\n".join(faults))
+    return list(dict.fromkeys(chosen))
+
+
+def choose_covariates(cross: Cross, covar: Names) -> Covariates:
+    """Phenotype columns, `sex`, `pgm` and markers. Text becomes one column a level but the first."""
+    table = cross.phenotypes
+    flags = {"sex": cross.male, "pgm": cross.reverse}
+    available = [*table.columns, *(name for name, flag in flags.items() if flag is not None)]
+    wanted = split_names(covar, available)
+    markers = [marker for c in cross.chromosomes for marker in c.markers] if wanted else []
+    columns: dict[str, np.ndarray] = {}
+    pinned = []
+    for name in wanted:
+        match = _match(name, available) or _match(name, markers)
+        if match is None:
+            raise InputError(
+                f"There is no covariate or marker {name!r}. {suggest(name, available + markers)}"
+            )
+        if match not in available:
+            pinned.append(match)
+        elif match not in table:
+            columns[match] = np.asarray(flags[match], float)
+        elif pd.api.types.is_numeric_dtype(table[match]):
+            columns[match] = table[match].to_numpy(float)
+        else:
+            columns |= _levels(match, table[match])
+    return Covariates(columns, tuple(dict.fromkeys(pinned)))
+
+
+def _levels(name: str, column: pd.Series) -> dict[str, np.ndarray]:
+    codes, levels = pd.factorize(column, sort=True)
+    if not 2 <= len(levels) <= _MOST_LEVELS:
+        raise InputError(
+            f"Covariate {name!r} has {len(levels):,} distinct values, and needs 2 to "
+            f"{_MOST_LEVELS}. Leave it out of --covar."
+        )
+    return {
+        f"{name}={level}": np.where(codes < 0, np.nan, codes == code)
+        for code, level in enumerate(levels)
+        if code > 0
+    }
+
+
+def x_covariates(cross: Cross) -> dict[str, np.ndarray]:
+    """What the X's null model needs: without these, a sex difference would pass for a QTL."""
+    if not any(chromosome.is_x for chromosome in cross.chromosomes):
+        return {}
+    _, groups, membership = cross.inheritance(is_x=True)
+    return {
+        "sex" if group.hemizygous else "pgm": 1.0 * (membership == index)
+        for index, group in reversed(list(enumerate(groups)))
+        if index > 0
+    }
+
+
+def prepare_trait(
+    cross: Cross, name: str, covariates: Covariates, transform: str = "none"
+) -> Trait:
+    raw = cross.phenotypes[name].to_numpy(float)
+    observed = ~np.isnan(sum(covariates.columns.values(), raw))
+    if observed.sum() < 1 + len(covariates.columns) + _FEWEST_SPARE:
+        raise InputError(
+            f"Only {observed.sum()} individuals have {name!r}"
+            f"{' and every covariate' if covariates.columns else ''}, which is too few to map it."
+        )
+    values = _transform(name, raw[observed], cross.phenotypes.index[observed], transform)
+    if np.ptp(values) == 0:
+        raise InputError(f"Trait {name!r} has one value throughout, so there is nothing to map.")
+
+    given = {key: column[observed] for key, column in covariates.columns.items()}
+    automatic = {k: x[observed] for k, x in x_covariates(cross).items()}
+    if "pgm" in given and "pgm" in automatic:  # the X needs the direction among females alone
+        automatic["pgm in females"] = automatic.pop("pgm")
+    kept = _independent({"intercept": np.ones(len(values))} | automatic | given, first=given)
+    for key in given.keys() - kept:
+        if "=" not in key:  # a level that no observed individual has is no fault
+            raise InputError(
+                f"Among the individuals who have {name!r}, covariate {key!r} is constant or "
+                "follows from the others. Leave it out of --covar."
+            )
+    if len(_independent(kept | {"": values}, first=kept)) == len(kept):
+        raise InputError(f"The covariates determine {name!r} exactly. Leave one out of --covar.")
+
+    notes = []
+    if lacking := int(np.isnan(raw).sum()):
+        notes.append(f"{lacking:,} of {len(raw):,} individuals lack {name}.")
+    if dropped := int((~observed).sum()) - lacking:
+        notes.append(f"{dropped:,} individuals are left out for lack of a covariate.")
+    if added := [key for key in automatic if key in kept and key not in given]:
+        notes.append(f"Added as covariates, for the X chromosome's sake: {', '.join(added)}.")
+    design = np.column_stack(list(kept.values()))
+    return Trait(name, observed, values, design, tuple(kept), tuple(notes))
+
+
+def _independent(
+    columns: dict[str, np.ndarray], first: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """The intercept, then each column that adds to those before it, trying `first` first."""
+    kept = {"intercept": columns["intercept"]}
+    basis = np.empty((0, len(kept["intercept"])))
+    for key in dict.fromkeys([*first, *columns]):
+        centred = columns[key] - columns[key].mean()
+        if np.ptp(centred) == 0:
+            continue
+        rest = centred / np.abs(centred).max()
+        rest /= np.linalg.norm(rest)
+        rest -= basis.T @ (basis @ rest)
+        if (length := np.linalg.norm(rest)) > 1e-7:
+            kept[key] = columns[key]
+            basis = np.vstack([basis, rest / length])
+    return kept
+
+
+def _transform(name: str, values: np.ndarray, ids: pd.Index, transform: str) -> np.ndarray:
+    if transform == "log":
+        if (bad := np.flatnonzero(values <= 0)).size:
+            raise InputError(
+                f"Trait {name!r} is {values[bad[0]]:g} for individual {ids[bad[0]]}, which has no "
+                f"logarithm ({bad.size:,} such values). Use --transform rank."
+            )
+        return np.log(values)
+    if transform == "rank":
+        return normal_scores(values)
+    return values
+
+
+def normal_scores(values: np.ndarray) -> np.ndarray:
+    """The normal quantile of each value's rank. Ties share their mean rank."""
+    from scipy.special import ndtri
+
+    return ndtri((pd.Series(values).rank().to_numpy() - 0.5) / len(values))
