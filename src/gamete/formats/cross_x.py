@@ -1,0 +1,112 @@
+"""The X chromosome of a backcross or F2, checked against sex and cross direction."""
+
+import numpy as np
+
+from gamete.core.errors import Problems
+from gamete.formats.columns import NOT_GIVEN
+from gamete.formats.cross_genotypes import keep_possible
+from gamete.formats.cross_layouts import CrossCells
+from gamete.formats.cross_sex import FEMALE, FORWARD, MALE, REVERSE, require_directions
+from gamete.genetics.designs import AA, AB, BB, MISSING
+
+_ANY = AA | AB | BB
+_POSSIBLE_IN_FEMALES = {FORWARD: AA | AB, REVERSE: BB | AB}
+# Genotyping errors explain this many impossible calls in all, or this share of the calls.
+_HANDFUL, _HANDFUL_SHARE = 5, 0.03
+
+
+def settle_directions(
+    cells: CrossCells,
+    calls: np.ndarray,
+    sexes: np.ndarray,
+    given: np.ndarray,
+    problems: Problems,
+    notes: list[str],
+) -> np.ndarray:
+    """An F2's directions. They matter only in females, whose homozygous X calls show them."""
+    female = sexes == FEMALE
+    directions = given.copy()
+    if (given == NOT_GIVEN).all():
+        if not np.isin(calls[:, female], (AA, BB)).any():
+            return given
+        directions = _infer_directions(calls, female, notes)
+    elif not _fits(calls, female, given) and _fits(calls, female, _opposite(given)):
+        notes.append("Swapped 0 and 1 in pgm, as the females' X calls all show the opposite.")
+        directions = _opposite(given)
+    require_directions(cells, female & (directions == NOT_GIVEN), problems)
+    return np.where(~female & (directions == NOT_GIVEN), FORWARD, directions)
+
+
+def settle_calls(
+    cells: CrossCells,
+    calls: np.ndarray,
+    sexes: np.ndarray,
+    directions: np.ndarray,
+    problems: Problems,
+    notes: list[str],
+) -> None:
+    """Make `calls[marker, individual]` true genotypes in place, dropping a few impossible ones."""
+    male = sexes == MALE
+    if np.count_nonzero(calls[:, male] == AB) > np.count_nonzero(calls[:, male] == BB):
+        notes.append("On the males' X, the heterozygote's code stands for the second allele.")
+        # Exchanging the two leaves any use of the homozygote's code as the impossible one.
+        calls[male & np.isin(calls, (AB, BB))] ^= AB | BB
+    possible = _possible(sexes == FEMALE, directions)
+    possible[male] = AA | BB
+    impossible, typed = _count_impossible(calls, possible)
+    suspects = _contradicted(impossible, typed)
+    if not suspects.any() and not _is_handful(impossible, typed):
+        suspects = impossible > 0
+    for entry in np.flatnonzero(suspects).tolist():
+        who = "male" if male[entry] else "female of this cross direction"
+        problems.add(
+            "individuals whose X contradicts their sex",
+            f"{cells.describe(entry)}: {impossible[entry]:,} of {typed[entry]:,} X calls cannot "
+            f"occur in a {who}. Check the sex and any pgm, or set those calls to missing.",
+        )
+    if dropped := keep_possible(calls, possible):
+        notes.append(f"X calls impossible for the sex or direction, set to missing: {dropped:,}.")
+
+
+def _infer_directions(calls: np.ndarray, female: np.ndarray, notes: list[str]) -> np.ndarray:
+    lead = np.count_nonzero(calls == BB, axis=0) - np.count_nonzero(calls == AA, axis=0)
+    commoner = REVERSE if lead[female].sum() > 0 else FORWARD
+    directions = np.full(len(female), commoner)
+    if _fits(calls, female, directions):
+        notes.append(f"Cross direction inferred from the females' X calls: pgm = {commoner}.")
+        return directions
+    notes.append("Each female's cross direction (pgm) was inferred from her X calls.")
+    return np.select([female & (lead > 0), female & (lead < 0)], [REVERSE, FORWARD], NOT_GIVEN)
+
+
+def _opposite(directions: np.ndarray) -> np.ndarray:
+    return np.select([directions == FORWARD, directions == REVERSE], [REVERSE, FORWARD], directions)
+
+
+def _possible(female: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    possible = np.full(len(female), _ANY, np.uint8)
+    for direction, genotypes in _POSSIBLE_IN_FEMALES.items():
+        possible[female & (directions == direction)] = genotypes
+    return possible
+
+
+def _count_impossible(calls: np.ndarray, possible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each individual, the impossible calls and all calls."""
+    typed = calls != MISSING
+    return (typed & (calls & possible == 0)).sum(axis=0), typed.sum(axis=0)
+
+
+def _fits(calls: np.ndarray, female: np.ndarray, directions: np.ndarray) -> bool:
+    impossible, typed = _count_impossible(calls[:, female], _possible(female, directions)[female])
+    return _is_handful(impossible, typed) and not _contradicted(impossible, typed).any()
+
+
+def _contradicted(impossible: np.ndarray, typed: np.ndarray) -> np.ndarray:
+    """Individuals with too many impossible calls to blame on genotyping errors."""
+    share = impossible / np.maximum(typed, 1)
+    return ((impossible >= 2) & (share >= 0.5)) | ((impossible >= 3) & (share >= 0.2))
+
+
+def _is_handful(impossible: np.ndarray, typed: np.ndarray) -> bool:
+    few = min(_HANDFUL, 1 + typed.sum() // 10)  # in a tiny cross, five would be most of them
+    return bool(impossible.sum() <= max(few, _HANDFUL_SHARE * typed.sum()))

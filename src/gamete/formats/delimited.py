@@ -1,0 +1,86 @@
+"""Rows of cells from delimited text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import charset_normalizer
+
+from gamete.core.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = ["\t", ";", ",", " "]
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+_QUOTED = re.compile(r'"[^"]*"')
+_FIRST_CELLS = re.compile("|".join(f"(?:[^{mark}]*{mark}){{8}}" for mark in _SEPARATORS) + "|.*")
+_SAMPLE_LINES = 24
+_SAMPLE_LINE_LENGTH = 1_000
+
+
+class DelimitedText:
+    """A text file whose encoding and separator have been worked out."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self._name = name
+        # Kept as UTF-8, since StringIO would take four bytes a character.
+        self._content = _decode(content, name).encode()
+        self.separator = self._find_separator()
+
+    def rows(self, *, skip_spaces: bool) -> Iterator[list[str]]:
+        """`skip_spaces` ignores the spaces that follow a separator."""
+        separator = self.separator or "\0"  # a single column
+        reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=skip_spaces)
+        line = 1
+        try:
+            for row in reader:
+                if reader.line_num > line and _swallowed_rows(row, separator):
+                    raise csv.Error
+                line = reader.line_num + 1
+                yield row
+        except csv.Error:
+            raise InputError(
+                f"{self._name}: a cell on line {line:,} does not end. "
+                'Close or remove its quotation mark (").'
+            ) from None
+
+    def _lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self._content), "utf-8")
+
+    def _find_separator(self) -> str:
+        import clevercsv
+
+        # CleverCSV is slow, so it sees only the top left corner of the table.
+        lines = islice(filter(str.strip, self._lines()), _SAMPLE_LINES)
+        sample = "\n".join(map(_first_cells, lines))
+        dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+        if dialect is None:
+            raise InputError(
+                f"{self._name}: cannot tell what separates the columns. "
+                "Use one of comma, semicolon, tab or space throughout."
+            )
+        return str(dialect.delimiter)
+
+
+def _decode(content: bytes, name: str) -> str:
+    # Tables of codes look like noise to a test made for prose, hence no threshold.
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    ).best()
+    if match is None or _CONTROL_CHARACTER.search(str(match), 0, 10_000):
+        raise InputError(
+            f"{name} is not a table in a known format or encoding. Save it as UTF-8 CSV or xlsx."
+        )
+    return str(match).removesuffix("\x1a")  # the end-of-file mark of old Windows programs
+
+
+def _first_cells(line: str) -> str:
+    unquoted = _QUOTED.sub("text", line[:_SAMPLE_LINE_LENGTH])
+    return str(_FIRST_CELLS.findall(" ".join(filter(None, unquoted.rstrip("\n").split(" "))))[0])
+
+
+def _swallowed_rows(row: list[str], separator: str) -> bool:
+    """Whether a cell of several lines holds what looks like a further row."""
+    lines = (line for cell in row for line in cell.split("\n")[1:] if line)
+    return any(line.count(separator) >= len(row) - 1 for line in lines)

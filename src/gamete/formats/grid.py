@@ -1,0 +1,74 @@
+"""Loose rows to a rectangle of codes, without titles, empty rows and columns, and ragged rows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.formats.vocabulary import BLANK, Codebook
+
+_MOST_TITLE_ROWS = 20
+
+
+class Grid(NamedTuple):
+    """Row and column numbers count from 1, as in the file."""
+
+    texts: list[str]
+    cells: np.ndarray
+    row_numbers: np.ndarray
+    column_numbers: np.ndarray
+    titles: list[int]
+    ragged: dict[int, int]  # row number to its count of cells
+    usual_width: int
+
+
+def build_grid(raw_rows: Iterable[list[str]]) -> Grid:
+    codebook = Codebook()
+    rows = {}
+    for number, raw in enumerate(raw_rows, 1):
+        row = np.fromiter(map(codebook.__getitem__, raw), np.int32, len(raw))
+        if np.count_nonzero(row):
+            rows[number] = row
+    titles = _title_rows(rows)
+    for number in titles:
+        del rows[number]
+    usual_width, ragged = _ragged_rows(rows)
+    row_numbers = [number for number in rows if number not in ragged]
+    cells = np.full((len(row_numbers), usual_width), BLANK, np.int32)
+    for target, number in zip(cells, row_numbers, strict=True):
+        row = rows.pop(number)[:usual_width]
+        target[: len(row)] = row
+    used = np.flatnonzero(cells.any(axis=0))
+    if len(used) < usual_width:
+        cells = cells.take(used, axis=1)
+    return Grid(codebook.texts, cells, np.array(row_numbers), used + 1, titles, ragged, usual_width)
+
+
+def _title_rows(rows: dict[int, np.ndarray]) -> list[int]:
+    """Leading rows of a few adjacent cells, above rows that fill at least twice as many."""
+    top = {number: np.flatnonzero(rows[number]) for number in list(rows)[: _MOST_TITLE_ROWS + 1]}
+    fullest = max(map(len, top.values()), default=0)
+    margin = min((filled[0] for filled in top.values()), default=0)
+    titles = []
+    for number, filled in top.items():
+        has_gaps = filled[-1] - filled[0] >= len(filled)
+        header_over_row_names = fullest == 2 and filled[0] > margin
+        if has_gaps or header_over_row_names or 2 * len(filled) > fullest:
+            break
+        titles.append(number)
+    return titles
+
+
+def _ragged_rows(rows: dict[int, np.ndarray]) -> tuple[int, dict[int, int]]:
+    """The commonest width, and the rows that stop short of the data or run past that width."""
+    if not rows:
+        return 0, {}
+    widths = Counter(map(len, rows.values()))
+    usual = widths.most_common(1)[0][0]
+    if len(widths) == 1:
+        return usual, {}
+    needed = max(np.flatnonzero(row)[-1] + 1 for row in rows.values() if len(row) == usual)
+    return usual, {
+        number: len(row) for number, row in rows.items() if len(row) < needed or row[usual:].any()
+    }
