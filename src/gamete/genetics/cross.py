@@ -67,3 +67,15 @@ class Cross:
         if hemizygous:
             pair[1] = "Y"
         return ("" if len(first + second) == 2 else "/").join(pair)
+
+    def state_names(self, *, is_x: bool) -> np.ndarray:
+        """[state, group]. Those of the reverse cross direction end in " rev"."""
+        names = [
+            [
+                self.genotype_name(genotype, hemizygous=group.hemizygous)
+                + " rev" * group.name.startswith("reverse")
+                for genotype in group.genotypes
+            ]
+            for group in self.inheritance(is_x=is_x).groups
+        ]
+        return np.array(names).T

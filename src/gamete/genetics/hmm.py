@@ -34,8 +34,8 @@ class MarkerModel:
         name = choose("--map-function", self.map_function, MAP_FUNCTIONS)
         object.__setattr__(self, "map_function", name)
 
-    def transitions(self, inheritance: Inheritance, positions: np.ndarray) -> np.ndarray:
-        fractions = MAP_FUNCTIONS[self.map_function](np.diff(positions))
+    def transitions(self, inheritance: Inheritance, distances: np.ndarray) -> np.ndarray:
+        fractions = MAP_FUNCTIONS[self.map_function](distances)
         tables = inheritance.chain.transitions(np.maximum(fractions, _LEAST_RECOMBINATION))
         return np.ascontiguousarray(tables)
 
@@ -82,7 +82,7 @@ def genotype_posterior(
         marker,
         is_site,
         np.array(inheritance.chain.start),
-        model.transitions(inheritance, positions[order]),
+        model.transitions(inheritance, np.diff(positions[order])),
         model.emissions(inheritance),
         np.empty((2, states, states, size)),
         np.empty((2, size)),

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from gamete.core.errors import require_range
+
 MAP_FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "haldane": lambda centimorgans: -0.5 * np.expm1(-centimorgans / 50),
     "kosambi": lambda centimorgans: 0.5 * np.tanh(centimorgans / 50),
@@ -12,9 +14,15 @@ MAP_FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 _POINT_LENGTH = 1.0
 
 
+def _markers_only(step: float) -> bool:
+    if step != 0:
+        require_range("--step (unless 0)", step, 0.01, 1000)
+    return step == 0
+
+
 def fixed_grid(markers: np.ndarray, step: float) -> np.ndarray:
     """Points every `step` cM from the first marker to the last, except those on a marker."""
-    if step == 0:
+    if _markers_only(step):
         return np.empty(0)
     grid = markers[0] + step * np.arange(int((markers[-1] - markers[0]) / step + 1e-10) + 1)
     return grid[~np.isin(grid, markers)]
@@ -32,7 +40,7 @@ def even_sites(
         if position - markers[kept[-1]] >= max(step / 2, 1e-6):
             kept.append(index)
     indices = np.union1d(kept, required).astype(np.intp)
-    if step == 0:
+    if _markers_only(step):
         return indices, np.empty(0)
     anchors = markers[indices]
     pieces = np.ceil(np.diff(anchors) / step - 1e-6).astype(int)

@@ -13,7 +13,7 @@ def draw_states(
     size, start = len(inheritance.membership), inheritance.chain.start
     states = np.empty((len(positions), size), np.uint8)
     states[0] = rng.choice(len(start), size, p=start)
-    bounds = model.transitions(inheritance, positions).cumsum(axis=2)[:, :, :-1]
+    bounds = model.transitions(inheritance, np.diff(positions)).cumsum(axis=2)[:, :, :-1]
     for index, bound in enumerate(bounds):
         uniform = rng.random(size)
         states[index + 1] = sum(uniform > column[states[index]] for column in bound.T)

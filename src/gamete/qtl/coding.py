@@ -15,6 +15,7 @@ class Coding(NamedTuple):
     values: np.ndarray  # [effect, state, individual], centred within each sex and direction
     covariance: np.ndarray  # [effect, effect]: of the values, over genotypes and individuals
     n_interacting: int
+    meioses: np.ndarray  # how many each effect depends on, which sets its decay with distance
 
 
 def code_effects(inheritance: Inheritance, observed: np.ndarray) -> Coding:
@@ -32,7 +33,8 @@ def code_effects(inheritance: Inheritance, observed: np.ndarray) -> Coding:
     values -= (start @ values)[:, None]
     seen = values[:, :, observed]
     covariance = np.einsum("s,asi,bsi->ab", start, seen, seen) / observed.sum()
-    return Coding(tuple(effects), values, covariance, n_interacting)
+    meioses = np.array([1 + (name == "dominance" and len(start) > 2) for name in effects])
+    return Coding(tuple(effects), values, covariance, n_interacting, meioses)
 
 
 def describe_effects(cross: Cross) -> str:

@@ -29,6 +29,9 @@ class TraitModel:
     def pinned_sites(self) -> list[int]:
         return [self.sites.of_marker[marker] for marker in self.pinned]
 
+    def coding_at(self, site: int) -> Coding:
+        return self.codings[self.sites.genome.kind[site]]
+
     def coefficients(self, standard: np.ndarray) -> np.ndarray:
         return self.least_squares + standard @ self.to_coefficients.T
 

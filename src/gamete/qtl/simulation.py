@@ -1,5 +1,6 @@
 """Simulated crosses with known QTL."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from gamete.genetics.simulation import call_genotypes, draw_states
 from gamete.qtl.coding import code_effects
 
 _MOST_CALLS = 2_000_000_000
+_LONGEST = 1000
 
 
 class Qtl(NamedTuple):
@@ -34,6 +36,18 @@ class Pair(NamedTuple):
     effect: float
 
 
+def scatter_qtl(rng: np.random.Generator, count: int, chromosomes: int, length: float) -> list[Qtl]:
+    """Additive QTL anywhere on the autosomes, of either sign and of a size that can be found."""
+    require_range("--qtl", count, 0, 10_000)
+    require_range("--length", length, 0, _LONGEST)
+    names = 1 + np.sort(rng.random(count) * chromosomes).astype(int)
+    effects = rng.choice([-1, 1], count) * rng.uniform(0.3, 0.8, count)
+    return [
+        Qtl(str(name), math.floor(10 * length * rng.random()) / 10, round(float(effect), 2))
+        for name, effect in zip(names, effects, strict=True)
+    ]
+
+
 def draw_cross(
     rng: np.random.Generator,
     *,
@@ -48,16 +62,19 @@ def draw_cross(
     traits: int = 1,
     missing: float = 0.0,
     typed: float = 1.0,
-    model: MarkerModel = MarkerModel(),  # noqa: B008 (it is frozen)
+    error_prob: float = MarkerModel.error_prob,
+    map_function: str = MarkerModel.map_function,
 ) -> Cross:
     """Evenly spaced markers. The traits share their QTL, and only the extremes of the first,
     a share `typed` of all individuals, are genotyped."""
-    names = [str(number + 1) for number in range(max(chromosomes, 0))] + ["X"] * x_chromosome
+    require_range("--chromosomes", chromosomes, 1, 1000)
+    names = [str(number + 1) for number in range(chromosomes)] + ["X"] * x_chromosome
     _check(names, individuals, length, markers, qtl, pairs, traits)
     require_range("--missing", missing, 0, 1)
     require_range("--typed", typed, 0, 1)
     cross = _individuals(rng, choose("--design", design, DESIGNS), individuals, x_chromosome)
 
+    model = MarkerModel(error_prob, map_function)
     positions = np.linspace(0, length, markers).round(6)
     everyone = np.arange(individuals)
     built, additive, genetic = [], {}, np.zeros(individuals)
@@ -106,9 +123,8 @@ def _check(
     pairs: Sequence[Pair],
     traits: int,
 ) -> None:
-    require_range("--chromosomes", len(names), 1, 1000)
     require_range("--individuals", individuals, 2, 1_000_000)
-    require_range("--length", length, 0, 2000)
+    require_range("--length", length, 0, _LONGEST)
     require_range("--markers", markers, 1, _MOST_CALLS // individuals // len(names))
     require_range("--traits", traits, 1, _MOST_CALLS // 4 // individuals)
     for locus in qtl:

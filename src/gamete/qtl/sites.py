@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gamete.core.errors import InputError, require_range
-from gamete.genetics.cross import Cross
+from gamete.core.errors import InputError
+from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import GenotypePosterior, MarkerModel, genotype_posterior
 from gamete.genetics.maps import cell_edges, cell_lengths, even_sites
 from gamete.qtl.sampler.linkage import FLOOR, join_links
@@ -18,9 +18,10 @@ _MOST_GIGABYTES = 16
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """Each site stands for its *cell*, the stretch from `lower` to `upper` that is nearest to it."""
+    """Each site stands for the stretch that is nearest to it, from `lower` to `upper`."""
 
     cross: Cross
+    marker_model: MarkerModel
     genome: Genome
     position: np.ndarray
     lower: np.ndarray
@@ -29,16 +30,14 @@ class Sites:
     first: np.ndarray  # each chromosome's first site, then the number of sites
     of_marker: dict[str, int]  # for the markers that had to be sites
 
-    def name_of_chromosome(self, site: int) -> str:
-        return self.cross.chromosomes[self.genome.chromosome[site]].name
+    def chromosome_of(self, site: int) -> Chromosome:
+        return self.cross.chromosomes[self.genome.chromosome[site]]
 
 
 def build_sites(
     cross: Cross, model: MarkerModel, step: float, required: Collection[str] = (), jobs: int = 1
 ) -> Sites:
     """Sites at most `step` cM apart, with one on each `required` marker."""
-    if step != 0:
-        require_range("--step (unless 0)", step, 0.01, 1000)
     plans = [
         even_sites(c.positions, step, [i for i, name in enumerate(c.markers) if name in required])
         for c in cross.chromosomes
@@ -73,7 +72,8 @@ def build_sites(
         if marker >= 0 and chromosome.markers[marker] in required
     }
     lower, upper = (np.concatenate([e[part] for e in edges]) for part in (np.s_[:-1], np.s_[1:]))
-    return Sites(cross, genome, np.concatenate(positions), lower, upper, length, first, of_marker)
+    position = np.concatenate(positions)
+    return Sites(cross, model, genome, position, lower, upper, length, first, of_marker)
 
 
 def _allocate(cross: Cross, sites: int, nodes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gamete.core.errors import InputError, suggest
+from gamete.core.errors import InputError, Problems, suggest
 from gamete.genetics.cross import Cross
 
 TRANSFORMS = ("none", "log", "rank")
@@ -20,6 +20,7 @@ _MOST_LEVELS = 200
 class Covariates:
     """Numeric columns for every individual, NaN where unknown, and the markers among them."""
 
+    names: tuple[str, ...]
     columns: dict[str, np.ndarray]
     markers: tuple[str, ...]
 
@@ -51,53 +52,62 @@ def _match(name: str, known: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def choose_traits(cross: Cross, pheno: Names, covar: Names) -> list[str]:
-    """The traits named, or with `all` or none named, every numeric one that is no covariate."""
+def prepare_traits(
+    cross: Cross, pheno: Names, covariates: Covariates, transform: str
+) -> tuple[list[Trait], dict[str, str]]:
+    """The traits named, all of which must be usable; or by default or for `all`, every numeric
+    column that is usable and no covariate. Also returns why each of the others is not."""
     columns = list(cross.phenotypes.columns)
     numeric = list(cross.phenotypes.select_dtypes("number").columns)
-    covariates = {_match(name, columns) for name in split_names(covar, columns)}
     wanted = split_names(pheno, columns)
-    if not wanted or (
-        wanted[0].casefold() == "all" and len(wanted) == 1 and wanted[0] not in columns
-    ):
-        chosen = [name for name in numeric if name not in covariates]
-        if not chosen:
-            raise InputError(
-                "The cross has no numeric trait to map. Add one, or give its file as --phenotypes."
-            )
-        return chosen
-
-    chosen, faults = [], []
+    everything = [name.casefold() for name in wanted if name not in columns] == [
+        "all"
+    ] or not wanted
+    if everything:
+        wanted = [name for name in numeric if name not in covariates.names]
+    known, is_numeric = set(columns), set(numeric)
+    traits, faults = {}, {}
     for name in wanted:
-        match = _match(name, columns)
+        match = name if name in known else _match(name, columns)
         if match is None:
-            faults.append(f"There is no trait {name!r}. {suggest(name, numeric)}")
-        elif match not in numeric:
-            faults.append(f"Trait {match!r} holds text. Write its values as numbers.")
-        elif match in covariates:
-            faults.append(f"{match!r} is in both --pheno and --covar. Take it out of one.")
+            faults[name] = f"There is no trait {name!r}. {suggest(name, numeric)}"
+        elif match not in is_numeric:
+            faults[name] = f"Trait {match!r} holds text. Write its values as numbers."
+        elif match in covariates.names:
+            faults[name] = f"{match!r} is in both --pheno and --covar. Take it out of one."
         else:
-            chosen.append(match)
-    if faults:
-        raise InputError("\n".join(faults))
-    return list(dict.fromkeys(chosen))
+            try:
+                traits[match] = prepare_trait(cross, match, covariates, transform)
+            except InputError as error:
+                faults[name] = str(error)
+    if not (everything and traits):
+        problems = Problems(cross.sources[0].name if cross.sources else "The cross")
+        for fault in faults.values():
+            problems.add("traits that cannot be mapped", fault)
+        if not wanted:
+            problems.add(
+                "", "There is no numeric trait. Add one, or give its file as --phenotypes."
+            )
+        problems.raise_if_any()
+    return list(traits.values()), faults
 
 
 def choose_covariates(cross: Cross, covar: Names) -> Covariates:
-    """Phenotype columns, `sex`, `pgm` and markers. Text becomes one column a level but the first."""
+    """Phenotype columns, `sex`, `pgm` and markers. Text gives a column for each later level."""
     table = cross.phenotypes
     flags = {"sex": cross.male, "pgm": cross.reverse}
     available = [*table.columns, *(name for name, flag in flags.items() if flag is not None)]
     wanted = split_names(covar, available)
     markers = [marker for c in cross.chromosomes for marker in c.markers] if wanted else []
     columns: dict[str, np.ndarray] = {}
-    pinned = []
+    names, pinned = [], []
     for name in wanted:
         match = _match(name, available) or _match(name, markers)
         if match is None:
             raise InputError(
                 f"There is no covariate or marker {name!r}. {suggest(name, available + markers)}"
             )
+        names.append(match)
         if match not in available:
             pinned.append(match)
         elif match not in table:
@@ -106,7 +116,7 @@ def choose_covariates(cross: Cross, covar: Names) -> Covariates:
             columns[match] = table[match].to_numpy(float)
         else:
             columns |= _levels(match, table[match])
-    return Covariates(columns, tuple(dict.fromkeys(pinned)))
+    return Covariates(tuple(names), columns, tuple(dict.fromkeys(pinned)))
 
 
 def _levels(name: str, column: pd.Series) -> dict[str, np.ndarray]:

@@ -36,7 +36,7 @@ class Genome(NamedTuple):
 
 
 class Model(NamedTuple):
-    """A trait and its priors. Coding and covariates are scaled so that their effects are N(0, 1)."""
+    """A trait and its priors. Coding and covariates are scaled to have N(0, 1) effects."""
 
     trait: np.ndarray
     coding: np.ndarray  # [kind, effect, state, individual]

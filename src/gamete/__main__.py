@@ -1,0 +1,3 @@
+from gamete.cli.main import main
+
+main()

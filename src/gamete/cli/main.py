@@ -1,0 +1,43 @@
+"""The `gamete` command. Nothing heavy is imported until a command runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from gamete.cli.qtl import qtl
+from gamete.cli.simulate import cross
+from gamete.core.errors import InputError
+from gamete.core.version import __version__
+
+BAD_INPUT = 2
+
+app = App(
+    name="gamete",
+    help="Bayesian statistical genetics: which loci matter, how much, and how sure we are.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_int_as_exit_code_else_zero",
+)
+app.command(qtl)
+simulate = App(name="simulate", help="Simulate data with a known truth.")
+simulate.command(cross)
+app.command(simulate)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        return app(arguments, exit_on_error=False, print_error=False)
+    except (CycloptsError, InputError) as error:
+        message = "".join(c if c.isprintable() or c == "\n" else "?" for c in str(error))
+        print(f"Error: {message}", file=sys.stderr)
+        return BAD_INPUT
+
+
+def main() -> None:
+    # Our threads divide the work; idle BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,20 @@
+"""Opening a saved result of any kind."""
+
+from os import PathLike
+from pathlib import Path
+
+from gamete.core.storage import read
+from gamete.qtl.result import QtlResult
+from gamete.qtl.simulated import SimulatedCross
+from gamete.report.reported import ReportedResult
+
+_KINDS: dict[str, type[ReportedResult]] = {kind.kind: kind for kind in (QtlResult, SimulatedCross)}
+
+
+def load(path: str | PathLike[str]) -> ReportedResult:
+    """The result that `--out` or `save` wrote, given its folder or its result.json."""
+    result = read(path, _KINDS)
+    if isinstance(result, SimulatedCross):
+        place = Path(path).expanduser()
+        result.read_data(place if place.is_dir() else place.parent)
+    return result

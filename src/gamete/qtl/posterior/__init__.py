@@ -1,0 +1,1 @@
+"""From the sampler's draws to loci, pairs, probabilities and tables."""

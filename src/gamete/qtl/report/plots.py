@@ -1,0 +1,135 @@
+"""The figures of one trait."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gamete.qtl.posterior.loci import effects_of
+from gamete.qtl.posterior.summary import label
+from gamete.qtl.report.view import TraitView
+from gamete.qtl.traits import normal_scores
+from gamete.report.genome import lay_out_genome
+from gamete.report.style import BLUE, GREY, INK, ORANGE, PALETTE, SKY
+from gamete.report.traces import draw_traces
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PANELS, _PANELS_A_ROW = 6, 3
+_MOST_POINTS = 500
+_TRACED_LOCI = 3
+_SURE_GENOTYPE = 0.9
+
+
+def draw_genome(view: TraitView, figure: "Figure") -> None:
+    axes, table = figure.add_subplot(), view.table("genome")
+    offsets = lay_out_genome(axes, table["chr"], table["pos"])
+    highest = 0.0
+    for name, sites in table.groupby("chr", sort=False):
+        x, density = _per_centimorgan(*sites[["pos", "length", "expected_qtl"]].to_numpy().T)
+        axes.fill_between(x + offsets[str(name)], density, color=BLUE, linewidth=0.6)
+        highest = max(highest, density.max())
+    highest = highest or 1.0
+    for locus in view.summary["loci"]:
+        ends = offsets[locus["chr"]] + np.array([locus["lo"], locus["hi"]])
+        axes.plot(
+            ends, [-0.04 * highest] * 2, color=ORANGE, linewidth=3, solid_capstyle="projecting"
+        )
+    axes.set(ylim=(-0.08 * highest, 1.05 * highest), ylabel="QTL per cM")
+
+
+def _per_centimorgan(
+    position: np.ndarray, length: np.ndarray, expected: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Averaged over about 2 cM, so that the height of a peak does not depend on the grid."""
+    edges = np.linspace(0, length.sum(), math.ceil(length.sum() / 2) + 1)
+    mass = np.diff(np.interp(edges, np.append(0, length.cumsum()), np.append(0, expected.cumsum())))
+    centres = np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
+    return position[0] + centres, np.pad(mass / np.diff(edges), 1, mode="edge")
+
+
+def draw_count(view: TraitView, figure: "Figure") -> None:
+    axes, table = figure.add_subplot(), view.table("n_qtl")
+    axes.bar(table["n_qtl"], table["posterior"], color=BLUE, label="Posterior")
+    axes.plot(table["n_qtl"], table["prior"], "o-", color=GREY, label="Prior")
+    axes.set(xlabel="Number of QTL", ylabel="Probability")
+    axes.locator_params(axis="x", integer=True)
+    axes.legend()
+
+
+def draw_effects(view: TraitView, figure: "Figure") -> None:
+    axes, loci = figure.add_subplot(), view.summary["loci"]
+    names = list(dict.fromkeys(name for locus in loci for name in effects_of(locus)))
+    for index, name in enumerate(names):
+        rows = [row for row, locus in enumerate(loci) if locus.get(name)]
+        mean, low, high = ([loci[row][name][k] for row in rows] for k in ("mean", "q2.5", "q97.5"))
+        heights = np.array(rows) + 0.6 * (index - (len(names) - 1) / 2) / len(names)
+        axes.hlines(heights, low, high, color=PALETTE[index % len(PALETTE)])
+        axes.plot(
+            mean, heights, "o", color=PALETTE[index % len(PALETTE)], label=name.replace("_", " ")
+        )
+    axes.axvline(0, color=GREY, linewidth=0.7)
+    axes.set_yticks(range(len(loci)), [label(locus) for locus in loci])
+    axes.set(ylim=(len(loci) - 0.5, -0.5), xlabel=f"Effect on {view.scale}")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def genotypes_height(view: TraitView) -> float:
+    return 2.3 * math.ceil(min(len(view.summary["loci"]), _PANELS) / _PANELS_A_ROW)
+
+
+def draw_genotypes(view: TraitView, figure: "Figure") -> None:
+    names = [label(locus) for locus in view.summary["loci"][:_PANELS]]
+    values = view.table("residuals").set_index("id")["value"]
+    all_means, all_calls = view.table("genotype_means"), view.table("genotypes")
+    rows, columns = math.ceil(len(names) / _PANELS_A_ROW), min(len(names), _PANELS_A_ROW)
+    for panel, name in enumerate(names):
+        axes = figure.add_subplot(rows, columns, panel + 1)
+        means, calls = (table[table["locus"] == name] for table in (all_means, all_calls))
+        calls = calls.iloc[:: math.ceil(len(calls) / _MOST_POINTS)]
+        places = {genotype: place for place, genotype in enumerate(means["genotype"])}
+        jitter = (np.arange(len(calls)) * 0.618 % 1 - 0.5) * 0.5
+        x, y = calls["genotype"].map(places).to_numpy() + jitter, values[calls["id"]].to_numpy()
+        sure = calls["probability"].to_numpy() >= _SURE_GENOTYPE
+        for chosen, colour in ((~sure, "#c9ced4"), (sure, SKY)):
+            axes.plot(x[chosen], y[chosen], ".", color=colour, markeredgewidth=0)
+        axes.vlines(range(len(means)), means["q2.5"], means["q97.5"], color=INK, zorder=3)
+        axes.plot(
+            range(len(means)), means["mean"], "_", color=INK, markersize=16, markeredgewidth=2
+        )
+        axes.set_xticks(range(len(means)), list(places), fontsize=8.5 if len(places) < 5 else 6.5)
+        axes.locator_params(axis="y", nbins=4)
+        axes.set(title=name, ylabel="" if panel % columns else view.scale)
+
+
+def draw_residuals(view: TraitView, figure: "Figure") -> None:
+    residuals = np.sort(view.table("residuals")["residual"].to_numpy())
+    histogram, quantiles = figure.subplots(1, 2)
+    histogram.stairs(*np.histogram(residuals, bins=25), fill=True, color=BLUE)
+    histogram.set(xlabel="Residual", ylabel="Individuals")
+    scores = normal_scores(np.arange(len(residuals)))
+    # Even steps in the score thin the crowded middle and keep the tails whole.
+    shown = np.unique((scores * _MOST_POINTS / 8).astype(int), return_index=True)[1]
+    ends = scores[[0, -1]]
+    quantiles.plot(ends, residuals.mean() + residuals.std() * ends, color=GREY, linewidth=0.8)
+    quantiles.plot(scores[shown], residuals[shown], ".", color=BLUE)
+    quantiles.set(xlabel="Normal quantile", ylabel="Residual")
+
+
+def draw_chains(view: TraitView, figure: "Figure") -> None:
+    series = {"Number of QTL": view.draws("n_qtl"), "h2": view.draws("h2")}
+    series["Residual variance"] = view.draws("sigma2")
+    for index, locus in enumerate(view.summary["loci"][:_TRACED_LOCI]):
+        series[f"Position of {label(locus)}"] = view.draws("locus_position")[:, :, index]
+    draw_traces(figure, series)
+
+
+FIGURES = {
+    "genome": draw_genome,
+    "count": draw_count,
+    "effects": draw_effects,
+    "genotypes": draw_genotypes,
+    "residuals": draw_residuals,
+    "traces": draw_chains,
+}

@@ -1,0 +1,36 @@
+"""One trait's part of a result."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamete.core.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class TraitView:
+    result: Result
+    name: str
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self.result.summary["traits"][self.name]
+
+    @property
+    def scale(self) -> str:
+        """The trait's name with its transform."""
+        words = {"none": "{}", "log": "log {}", "rank": "normal score of {}"}
+        return words[self.result.provenance.settings["transform"]].format(self.name)
+
+    def table(self, name: str) -> pd.DataFrame:
+        table = self.result.tables[name]
+        return table[table["trait"] == self.name]
+
+    def draws(self, name: str) -> np.ndarray:
+        assert self.result.draws is not None
+        dims, values = self.result.draws.variables[name]
+        if "trait" in dims:
+            values = values[:, :, self.result.draws.coords["trait"].index(self.name)]
+        return values[:, : self.summary["run"]["draws"]]

@@ -1,0 +1,91 @@
+"""A trait's answer, and how far to trust it, in sentences."""
+
+import math
+from typing import Any
+
+from gamete.qtl.posterior.summary import label
+from gamete.qtl.report.view import TraitView
+from gamete.report.document import Text
+
+_WAY_OUT = {
+    "draws": "Leave out --draws to run until converged.",
+    "time": "Time ran out; give a larger --max-time.",
+    "interrupted": "The run was interrupted.",
+}
+_FEWEST_REWEIGHTED = 100
+
+
+def estimate(summary: dict[str, Any] | None) -> str | None:
+    """The mean and its 95% interval, to the digits that the interval's width supports."""
+    if summary is None:
+        return None
+    width = summary["q97.5"] - summary["q2.5"] or abs(summary["mean"]) or 1
+    digits = 1 - math.floor(math.log10(width))
+    spec = f".{max(digits, 0)}f" if -4 < digits < 6 else ".3g"
+    return "{0:{3}} ({1:{3}} to {2:{3}})".format(*map(summary.get, ("mean", "q2.5", "q97.5")), spec)
+
+
+def answer(view: TraitView) -> Text:
+    summary = view.summary
+    counts, h2 = summary["parameters"]["n_qtl"], summary["parameters"]["h2"]
+    likeliest = max(summary["n_qtl"], key=summary["n_qtl"].get)
+    sure = [label(locus) for locus in summary["loci"] if locus["probability"] >= 0.9]
+    found = "No locus reaches probability 0.9."
+    if sure:
+        subject = "One locus has" if len(sure) == 1 else f"{len(sure)} loci have"
+        found = f"{subject} probability 0.9 or more: {', '.join(sure)}."
+    return Text(
+        f"{found} The likeliest number of QTL is {likeliest} (probability "
+        f"{summary['n_qtl'][likeliest]:.2f}; 95% interval {counts['q2.5']:.0f} to "
+        f"{counts['q97.5']:.0f}). Together they explain {h2['mean']:.0%} of the variance "
+        f"({h2['q2.5']:.0%} to {h2['q97.5']:.0%}).",
+        "lead",
+    )
+
+
+def convergence(view: TraitView) -> Text:
+    run, worst = view.summary["run"], view.summary["convergence"]
+    length = f"{run['chains']} chain{'s' * (run['chains'] > 1)} of {run['draws']:,} draws"
+    figures = "too few draws to judge"
+    if None not in (worst["max_rhat"], worst["min_ess"]):
+        figures = (
+            f"R-hat at most {worst['max_rhat']:.3f}, ESS at least {worst['min_ess']:,.0f}, "
+            f"Monte Carlo error of probabilities at most {worst['max_probability_mcse']:.3f}"
+        )
+    if view.summary["converged"]:
+        return Text(f"Converged in {length}: {figures}.")
+    return Text(
+        f"{view.name} has not converged in {length}: {figures}. The slowest is "
+        f"{worst['slowest']}. {_WAY_OUT[run['stop']]}",
+        "warning",
+    )
+
+
+def sensitivity(view: TraitView) -> Text:
+    half, given, double = view.summary["sensitivity"]
+    moves = {name: double["loci"][name] - low for name, low in half["loci"].items()}
+    text = (
+        f"With the prior count of {given['expected_qtl']:g} halved or doubled, the mean number of "
+        f"QTL goes from {given['mean_n_qtl']:.1f} to {half['mean_n_qtl']:.1f} or "
+        f"{double['mean_n_qtl']:.1f}"
+    )
+    if moves and moves[most := max(moves, key=moves.__getitem__)] >= 0.01:
+        text += f"; {most} moves most, to {half['loci'][most]:.2f} or {double['loci'][most]:.2f}"
+    if min(half["effective_draws"], double["effective_draws"]) < _FEWEST_REWEIGHTED:
+        text += ". Few draws bear on these figures: check them with --expected-qtl"
+    return Text(f"{text}.")
+
+
+def warnings(view: TraitView) -> list[Text]:
+    summary, settings = view.summary, view.result.provenance.settings
+    found = []
+    if faults := summary["residuals"]["faults"]:
+        remedy = {"none": "--transform log or rank", "log": "--transform rank"}
+        found.append(
+            f"{view.scale} is far from normal: {' and '.join(faults)}. Latent QTL can soak that "
+            "up, so doubt the count and any locus where few individuals are typed."
+            + (f" Try {remedy[settings['transform']]}." if settings["transform"] in remedy else "")
+        )
+    if summary["n_qtl"].get(str(settings["max_qtl"]), 0) > 0.01:
+        found.append(f"The number of QTL reaches --max-qtl {settings['max_qtl']}. Raise it.")
+    return [Text(text, "warning") for text in found]
