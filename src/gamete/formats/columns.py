@@ -1,5 +1,6 @@
 """A table's column read as IDs, numbers, a factor or one of a few states."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from gamete.formats.vocabulary import BLANK
 
 ABSENT = -1
 NOT_GIVEN, UNREADABLE = -1, -2
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0*)?(?:[eE]\+0+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,5 +116,5 @@ def read_states(column: Column, spellings: Mapping[str, int]) -> np.ndarray:
 
 def plain_integer(text: str) -> str:
     """A label without the decimals that a spreadsheet or pandas gave it: 1.0 as 1."""
-    whole, _, decimals = text.replace(",", ".").partition(".")
-    return whole if whole.removeprefix("-").isdecimal() and not decimals.strip("0") else text
+    match = _WHOLE_NUMBER.fullmatch(text)
+    return match[1] if match else text

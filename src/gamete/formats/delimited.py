@@ -10,7 +10,7 @@ import charset_normalizer
 
 from gamete.core.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SEPARATORS = ["\t", ";", ",", " "]
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -64,10 +64,11 @@ class DelimitedText:
 
 
 def _decode(content: bytes, name: str) -> str:
-    # Tables of codes look like noise to a test made for prose, hence no threshold.
-    match = charset_normalizer.from_bytes(
+    # The library's scores are made for prose and misjudge tables of codes, so they are not used.
+    matches = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None or _CONTROL_CHARACTER.search(str(match), 0, 10_000):
         raise InputError(
             f"{name} is not a table in a known format or encoding. Save it as UTF-8 CSV or xlsx."

@@ -22,7 +22,7 @@ def is_workbook(content: bytes) -> bool:
 
 
 def workbook_rows(content: bytes, name: str) -> tuple[Iterator[list[str]], list[str]]:
-    """The first visible sheet that holds anything, and a note if there was a choice."""
+    """The largest visible sheet, and a note if there was a choice."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -31,7 +31,8 @@ def workbook_rows(content: bytes, name: str) -> tuple[Iterator[list[str]], list[
             require_size(name, sum(part.file_size for part in parts))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheet = next((s for s in map(book.get_sheet_by_name, visible) if s.height), None)
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError):
         raise InputError(
             f"{name} is not a readable spreadsheet. Save the table as CSV, or as xlsx with no "
