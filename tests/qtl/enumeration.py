@@ -21,7 +21,7 @@ def marginal_likelihoods(model, designs):
     for variance in np.exp(np.linspace(-6, 5, 45)):  # the trapezoid rule in log variance
         spread = values + variance
         prior = variance ** (-priors.variance_freedom / 2) * np.exp(
-            -priors.variance_squares / 2 / variance
+            -model.arrays.variance_squares / 2 / variance
         )
         weight = prior * np.exp(-0.5 * (np.log(spread) + rotated**2 / spread).sum(axis=1))
         evidence += weight

@@ -22,7 +22,7 @@ from tests.qtl.enumeration import exact_posterior, sampled_statistics
 
 ERROR = 0.01
 FIRM = {"qtl_share": 0.5, "pair_share": 0.4, "covariate_sd": 0.5}
-FIRM |= {"variance_freedom": 8.0, "variance_squares": 2.0}
+FIRM |= {"variance_freedom": 8.0, "variance_squares": 5.0}
 
 
 def model_of(cross, priors, step, covar=None):
@@ -50,7 +50,7 @@ def tiny_model(design, individuals, max_pairs, x_chromosome=False):
         missing=0.4,
     )
     priors = Priors(expected_qtl=1.5, max_qtl=2, max_pairs=max_pairs, **FIRM)
-    return model_of(cross, priors, step=20 if x_chromosome else 10)
+    return model_of(cross, priors, step=14 if x_chromosome else 10)
 
 
 @pytest.fixture(autouse=True)
@@ -138,18 +138,18 @@ class JointDistribution:
             len(model.sites.length), count, p=model.sites.length / model.sites.length.sum()
         )
         sites = np.array([*model.pinned_sites, *free], int)
-        genome = np.concatenate(
-            [np.unravel_index((sums < rng.random((len(sums), 1))).sum(axis=1), shape) for sums, shape in self.paths]
-        )  # fmt: skip
+        paths = [(sums < rng.random((len(sums), 1))).sum(axis=1) for sums, _ in self.paths]
+        shapes = [shape for _, shape in self.paths]
+        genome = np.concatenate(list(map(np.unravel_index, paths, shapes)))
         pairs = np.inf
         while pairs > priors.max_pairs:
             pairs = priors.max_pairs and rng.binomial(count * (count - 1) // 2, 0.5 / max(count, 2))
-        variance = priors.variance_squares / rng.chisquare(priors.variance_freedom)
+        variance = model.arrays.variance_squares / rng.chisquare(priors.variance_freedom)
         pair_effects = rng.normal(0, np.sqrt(priors.pair_share) / priors.qtl_share, pairs)
+        additive = rng.normal(size=len(sites))
+        additive[: len(model.pinned)] *= priors.covariate_sd / np.sqrt(priors.qtl_share)
         noise = rng.normal(0, np.sqrt(variance), len(self.observed))
-        return self.statistics(
-            sites, genome[sites], rng.normal(size=len(sites)), pair_effects, variance, noise
-        )
+        return self.statistics(sites, genome[sites], additive, pair_effects, variance, noise)
 
     def draw_data(self):
         state, trait = self.chain.state, self.model.arrays.trait

@@ -1,5 +1,6 @@
 """The `gamete` command. Nothing heavy is imported until a command runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -40,4 +41,6 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Our threads divide the work; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing the libraries otherwise sets off many collections that find nothing.
+    gc.set_threshold(200_000)
     sys.exit(run(sys.argv[1:]))

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable
+from typing import NoReturn
 
 _SHOWN_OF_A_KIND = 5
 _LISTED_NAMES = 12
@@ -31,6 +32,10 @@ class Problems:
         return sum(map(len, self._shown.values())) + sum(self._hidden.values())
 
     def raise_if_any(self) -> None:
+        if self._shown:
+            self.fail()
+
+    def fail(self) -> NoReturn:
         lines = []
         for kind, shown in self._shown.items():
             lines += shown
@@ -38,8 +43,7 @@ class Problems:
                 lines.append(f"and {self._hidden[kind]:,} more {kind}")
         if len(lines) == 1:
             raise InputError(f"{self.subject}: {lines[0]}")
-        if lines:
-            raise InputError("\n  - ".join([f"{self.subject} has {len(self):,} problems:", *lines]))
+        raise InputError("\n  - ".join([f"{self.subject} has {len(self):,} problems:", *lines]))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

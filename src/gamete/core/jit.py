@@ -67,3 +67,8 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """Compile as a part of the kernels that call it. Called from Python, it stays Python."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `inner`, for the top of a deep call tree: Numba recompiles all below at each level."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -71,8 +71,7 @@ def find_cells(table: Table, phenotypes: Table | None, problems: Problems) -> Cr
 
 def _give_up(message: str, problems: Problems) -> NoReturn:
     problems.add("faults of layout", message)
-    problems.raise_if_any()
-    raise AssertionError
+    problems.fail()
 
 
 def _without_row_counter(table: Table) -> Table:

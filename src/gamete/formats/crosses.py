@@ -72,8 +72,7 @@ def _interpret(
     if design and design.x_needs_sex and any(chromosome.is_x for chromosome in mapped):
         require_sexes(cells, sexes, problems)
     if genotypes is None:
-        problems.raise_if_any()
-    assert genotypes is not None
+        problems.fail()
     chromosomes = tuple(
         Chromosome(found.name, found.markers, found.positions, calls, found.is_x)
         for found, calls in zip(mapped, genotypes.calls, strict=True)

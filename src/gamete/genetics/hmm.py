@@ -66,7 +66,7 @@ def genotype_posterior(
     markers: np.ndarray,
     extra: np.ndarray,
 ) -> GenotypePosterior:
-    """The posterior at the markers with these indices, 0 among them, and at `extra` positions."""
+    """The posterior at the markers with these indices and at `extra` positions."""
     inheritance = cross.inheritance(is_x=chromosome.is_x)
     positions = np.concatenate([chromosome.positions, extra])
     order = np.argsort(positions, kind="stable")
@@ -150,7 +150,8 @@ def _condition(
 
     for s in range(states):
         for i in range(size):
-            probabilities[0, s, i] = start[s] * ahead[s, s, i]
+            spare[0, s, i] = start[s]
+    step_forward(spare[0], ahead, probabilities[0])
     _sum_rows(probabilities[0], total)
     for s in range(states):
         for i in range(size):

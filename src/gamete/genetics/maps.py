@@ -1,6 +1,7 @@
 """Genetic maps: recombination fractions, and the positions at which to look for a QTL."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ MAP_FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 # The length of genome that a chromosome stands for when all its markers share one position.
 _POINT_LENGTH = 1.0
+_TINY = 1e-6  # cM
 
 
 def _markers_only(step: float) -> bool:
@@ -28,34 +30,42 @@ def fixed_grid(markers: np.ndarray, step: float) -> np.ndarray:
     return grid[~np.isin(grid, markers)]
 
 
-def even_sites(
-    markers: np.ndarray, step: float, required: Sequence[int] = ()
-) -> tuple[np.ndarray, np.ndarray]:
-    """Markers thinned to about half a step apart, and points that split longer gaps evenly.
+class Cells(NamedTuple):
+    """Stretches that tile a chromosome from its first marker to its last, each with one site."""
 
-    Returns the indices of the markers kept, `required` among them, and the extra positions.
+    markers: np.ndarray  # the indices of the markers that are sites
+    between: np.ndarray  # the positions of the other sites
+    edges: np.ndarray
+
+    @property
+    def lengths(self) -> np.ndarray:
+        lengths = np.maximum(np.diff(self.edges), _TINY / 1000)
+        return lengths * max(1.0, _POINT_LENGTH / lengths.sum())
+
+
+def divide(markers: np.ndarray, step: float, required: Sequence[int] = ()) -> Cells:
+    """Cells of at most `step` cM, with a site in the middle of each; or one around each marker.
+
+    Cells end at markers, as far as those are half a step apart. A site in the middle then serves
+    any QTL in the cell, however strong: the individuals that recombined there may go either way.
+    The `required` markers are sites too, with cells of no length.
     """
+    markers_only = _markers_only(step) or markers[-1] - markers[0] < _TINY
     kept = [0]
     for index, position in enumerate(markers):
-        if position - markers[kept[-1]] >= max(step / 2, 1e-6):
+        if position - markers[kept[-1]] >= (_TINY if markers_only else step / 2):
             kept.append(index)
-    indices = np.union1d(kept, required).astype(np.intp)
-    if _markers_only(step):
-        return indices, np.empty(0)
-    anchors = markers[indices]
-    pieces = np.ceil(np.diff(anchors) / step - 1e-6).astype(int)
+    if markers_only:
+        indices = np.union1d(kept, required).astype(np.intp)
+        middles = (markers[indices[1:]] + markers[indices[:-1]]) / 2
+        return Cells(indices, np.empty(0), np.concatenate([markers[:1], middles, markers[-1:]]))
+
+    indices = np.array(required, np.intp)
+    anchors = np.union1d(markers[[*kept, -1]], markers[indices])
+    pieces = np.ceil(np.diff(anchors) / step - _TINY).astype(int)
     fillers = [
         np.linspace(anchors[gap], anchors[gap + 1], pieces[gap] + 1)[1:-1]
         for gap in np.flatnonzero(pieces > 1)
     ]
-    return indices, np.concatenate([np.empty(0), *fillers])
-
-
-def cell_edges(sites: np.ndarray, markers: np.ndarray) -> np.ndarray:
-    """The bounds of the stretch of the marker span that is nearest to each site."""
-    return np.concatenate([markers[:1], (sites[1:] + sites[:-1]) / 2, markers[-1:]])
-
-
-def cell_lengths(edges: np.ndarray) -> np.ndarray:
-    lengths = np.maximum(np.diff(edges), 1e-9)
-    return lengths * max(1.0, _POINT_LENGTH / lengths.sum())
+    edges = np.sort(np.concatenate([anchors, *fillers]))
+    return Cells(indices, (edges[1:] + edges[:-1]) / 2, np.sort(np.append(edges, markers[indices])))

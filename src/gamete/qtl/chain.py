@@ -4,12 +4,12 @@ import numpy as np
 
 from gamete.inference.chains import Samples
 from gamete.qtl.model import TraitModel
-from gamete.qtl.proposals import tune_births
+from gamete.qtl.proposals import tune_proposals
 from gamete.qtl.sampler.jumps import MOVES, Proposals
 from gamete.qtl.sampler.state import LOCI, TERMS, Block, State, Workspace
-from gamete.qtl.sampler.sweep import Record, Tally, run_sweeps
+from gamete.qtl.sampler.sweep import JUMP_TIME, Record, Tally, run_sweeps
 
-_MEMORY = 0.7  # of earlier windows' births, at each tuning
+_SETTLING = 0.15  # the share of warm-up that tuning ignores
 
 
 class QtlChain:
@@ -41,6 +41,7 @@ class QtlChain:
             np.zeros(len(MOVES)),
             *_integers(slots),
         )
+        self.sweeps, self.time, self.seen = 0, 0.0, np.zeros_like(self.tally.deaths)
 
     def sample(self, draws: int, thin: int) -> Samples:
         slots, pairs = len(self.state.sites), self.model.priors.max_pairs
@@ -59,15 +60,16 @@ class QtlChain:
             self.rng, self.model.sites.genome, self.model.arrays, self.proposals, self.state,
             self.old, self.new, self.work, self.tally, thin, record,
         )  # fmt: skip
+        self.sweeps += draws * thin
         return record._asdict()
 
     def adapt(self, progress: float) -> None:
-        births = self.tally.births
-        if progress < 0.25:  # the QTL that these births found are in the model by now
-            births[:] = 0
-            return
-        self.proposals = tune_births(self.model, self.proposals, births)
-        births *= _MEMORY
+        if progress > _SETTLING:
+            self.seen += self.tally.deaths / self.proposals.death
+            self.time += self.sweeps * JUMP_TIME
+        if self.time:
+            self.proposals = tune_proposals(self.model, self.proposals, self.seen / self.time)
+        self.tally.deaths[:] = self.sweeps = 0
 
 
 def _integers(*shapes: int | tuple[int, ...]) -> list[np.ndarray]:

@@ -33,7 +33,7 @@ def fit_trait(model: TraitModel, settings: RunSettings) -> TraitFit:
     run = run_chains(lambda rng: QtlChain(model, proposals, rng), shortfall, settings, trait.name)
     if checked is None or run.stop != "converged":
         checked = summarise_posterior(model, run.samples)
-    residuals = marker_residuals(model, checked.draws)
+    residuals = marker_residuals(model, checked)
     chains, draws = checked.draws.shape
     summary = checked.summary | {
         "individuals": len(trait.values),

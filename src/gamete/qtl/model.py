@@ -6,9 +6,11 @@ import numpy as np
 
 from gamete.qtl.coding import Coding, code_effects
 from gamete.qtl.priors import Priors
-from gamete.qtl.sampler.state import Model, padded
+from gamete.qtl.sampler.state import Genome, Model, padded
 from gamete.qtl.sites import Sites
 from gamete.qtl.traits import Trait
+
+_SITES_TRIED = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +77,35 @@ def build_model(
         n_pinned=len(pinned),
         n_observed=count,
         pair_precision=priors.qtl_share**2 / priors.pair_share,
+        pinned_precision=priors.qtl_share / priors.covariate_sd**2,
         variance_freedom=float(priors.variance_freedom),
-        variance_squares=float(priors.variance_squares),
+        variance_squares=0.0,
     )
+    squares = priors.variance_squares * _left_by_best_site(sites.genome, arrays)
+    arrays = arrays._replace(variance_squares=squares)
     return TraitModel(
         sites, trait, priors, pinned, codings, arrays, covariates, scale, effect_sd,
         least_squares, inverse * spread * scale,
     )  # fmt: skip
+
+
+def expected_columns(genome: Genome, arrays: Model, sites: np.ndarray) -> np.ndarray:
+    """[effect, site, individual]: the mean given the markers, for effects that can interact."""
+    columns = np.zeros((arrays.n_interacting.max(), len(sites), len(arrays.trait)), np.float32)
+    for kind, count in enumerate(arrays.n_interacting):
+        here = genome.kind[sites] == kind
+        probabilities = genome.probabilities[sites[here]]
+        columns[:count, here] = np.einsum(
+            "bsi,esi->ebi", probabilities, arrays.coding[kind, :count]
+        )
+    return columns
+
+
+def _left_by_best_site(genome: Genome, arrays: Model) -> float:
+    """Scaling the residual's prior by this share keeps it weak beside a major gene."""
+    tried = np.arange(0, len(genome.kind), -(-len(genome.kind) // _SITES_TRIED))
+    columns = expected_columns(genome, arrays, tried).transpose(1, 0, 2)
+    gram = columns @ columns.transpose(0, 2, 1) + 0.01 * np.eye(columns.shape[1])
+    scores = (columns @ arrays.trait)[:, :, None]
+    explained = (scores * np.linalg.solve(gram, scores)).sum(axis=(1, 2)).max()
+    return max(1 - float(explained / (arrays.trait @ arrays.trait)), 0.01)

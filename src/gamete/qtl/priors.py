@@ -16,8 +16,8 @@ class Priors:
     qtl_share: float = 0.1  # expected of one additive effect
     pair_share: float = 0.05  # expected of one additive-by-additive effect
     covariate_sd: float = 10.0
-    variance_freedom: float = 1.0
-    variance_squares: float = 0.02
+    variance_freedom: float = 2.0
+    variance_squares: float = 1.0  # in units of the variance that the best single site leaves
 
     def __post_init__(self) -> None:
         require_range("--max-qtl", self.max_qtl, 1, 200)

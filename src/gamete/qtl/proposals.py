@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gamete.qtl.model import TraitModel
+from gamete.qtl.model import TraitModel, expected_columns
 from gamete.qtl.sampler.jumps import ALONE, Proposals
 from gamete.qtl.sites import Sites
 
@@ -11,6 +11,7 @@ _MOST_BINS = 400  # plus up to one a chromosome; keeps the bin-by-bin tables sma
 _SPLIT_CM = 15.0
 _LINKED_CM = 40.0
 _FIRST_BIRTH_RATE = 10.0
+_BIRTHS_A_DEATH = 1.2
 _OBVIOUS_CHI_SQUARE = 18.0
 
 
@@ -24,7 +25,7 @@ def plan_proposals(model: TraitModel) -> Proposals:
     intensity = priors.expected_qtl * share
     epistasis = priors.max_pairs > 0
 
-    columns = _expected_columns(model, anchors)
+    columns = expected_columns(sites.genome, model.arrays, anchors)
     residual, found = _remove_obvious(model, columns)
     squares = columns * columns * residual * residual
     log_single = _log_factor(columns @ residual, squares.sum(axis=2), 1.0).sum(axis=0)
@@ -44,6 +45,7 @@ def plan_proposals(model: TraitModel) -> Proposals:
         bin_start=bin_start,
         site_weight=np.concatenate([[0], np.cumsum(weight)]),
         birth=np.vstack([partner_birth, share * _FIRST_BIRTH_RATE]).cumsum(axis=1),
+        death=np.ones(len(share)),
         pair_birth=np.cumsum(pair_birth),
         toggle=toggle,
         spread=max(_SPLIT_CM / float(sites.length.mean()), 1.0),
@@ -51,14 +53,18 @@ def plan_proposals(model: TraitModel) -> Proposals:
     )
 
 
-def tune_births(model: TraitModel, proposals: Proposals, births: np.ndarray) -> Proposals:
-    """Set birth rates that would balance deaths: the prior intensity x the Bayes factor."""
-    offered, factors = (np.convolve(row, [0.5, 1, 0.5])[1:-1] for row in births)
+def tune_proposals(model: TraitModel, proposals: Proposals, occupancy: np.ndarray) -> Proposals:
+    """Offer births where QTL come and go, and spare the deaths that are bound to be refused.
+
+    `occupancy[mortal, bin]` is the mean number of QTL seen there.
+    """
+    immortal, mortal = (np.convolve(row, [0.25, 0.5, 0.25])[1:-1] for row in occupancy)
     share = np.diff(proposals.site_weight[proposals.bin_start])
-    rates = model.priors.expected_qtl * share * ((factors + 0.5) / (offered + 0.5) + 0.1)
+    everywhere = share * max(0.15 * model.priors.expected_qtl, 0.4)
     birth = proposals.birth.copy()
-    birth[ALONE] = np.cumsum(rates * max(1, 0.5 / rates.sum()))
-    return proposals._replace(birth=birth)
+    birth[ALONE] = np.cumsum(_BIRTHS_A_DEATH * mortal + everywhere)
+    death = np.clip(4 * (mortal + everywhere) / (mortal + everywhere + immortal), 0.1, 1)
+    return proposals._replace(birth=birth, death=death)
 
 
 def _make_bins(sites: Sites) -> tuple[np.ndarray, np.ndarray]:
@@ -67,19 +73,6 @@ def _make_bins(sites: Sites) -> tuple[np.ndarray, np.ndarray]:
     step = (sites.position - sites.position[sites.first[chromosome]]) // width
     opens = np.concatenate([[True], (np.diff(step) != 0) | (np.diff(chromosome) != 0)])
     return np.cumsum(opens) - 1, np.append(np.flatnonzero(opens), len(opens))
-
-
-def _expected_columns(model: TraitModel, anchors: np.ndarray) -> np.ndarray:
-    """[effect, bin, individual], for the effects that can interact."""
-    genome, arrays = model.sites.genome, model.arrays
-    columns = np.zeros((arrays.n_interacting.max(), len(anchors), len(arrays.trait)), np.float32)
-    for kind, count in enumerate(arrays.n_interacting):
-        bins = genome.kind[anchors] == kind
-        probabilities = genome.probabilities[anchors[bins]]
-        columns[:count, bins] = np.einsum(
-            "bsi,esi->ebi", probabilities, arrays.coding[kind, :count]
-        )
-    return columns
 
 
 def _remove_obvious(model: TraitModel, columns: np.ndarray) -> tuple[np.ndarray, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from gamete.core.errors import InputError
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import GenotypePosterior, MarkerModel, genotype_posterior
-from gamete.genetics.maps import cell_edges, cell_lengths, even_sites
+from gamete.genetics.maps import divide
 from gamete.qtl.sampler.linkage import FLOOR, join_links
 from gamete.qtl.sampler.state import Genome, padded
 
@@ -18,7 +18,7 @@ _MOST_GIGABYTES = 16
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """Each site stands for the stretch that is nearest to it, from `lower` to `upper`."""
+    """Each site stands for its cell, from `lower` to `upper`."""
 
     cross: Cross
     marker_model: MarkerModel
@@ -39,23 +39,22 @@ def build_sites(
 ) -> Sites:
     """Sites at most `step` cM apart, with one on each `required` marker."""
     plans = [
-        even_sites(c.positions, step, [i for i, name in enumerate(c.markers) if name in required])
+        divide(c.positions, step, [i for i, name in enumerate(c.markers) if name in required])
         for c in cross.chromosomes
     ]
-    counts = np.array([len(markers) + len(extra) for markers, extra in plans])
+    counts = np.array([len(cells.edges) - 1 for cells in plans])
     first = np.concatenate([[0], np.cumsum(counts)])
     level_start = np.cumsum([0, *((first[-1] - 1) >> np.arange(int(counts.max()).bit_length()))])
     probabilities, links = _allocate(cross, int(first[-1]), int(level_start[-1]))
 
     def tabulate(index: int) -> tuple[np.ndarray, np.ndarray]:
-        posterior = genotype_posterior(cross, cross.chromosomes[index], model, *plans[index])
+        posterior = genotype_posterior(cross, cross.chromosomes[index], model, *plans[index][:2])
         _store(posterior, int(first[index]), probabilities, links)
         return posterior.positions, posterior.marker
 
     with ThreadPoolExecutor(jobs) as pool:
         positions, markers = zip(*pool.map(tabulate, range(len(plans))), strict=True)
-    edges = [cell_edges(p, c.positions) for p, c in zip(positions, cross.chromosomes, strict=True)]
-    length = np.concatenate([cell_lengths(bounds) for bounds in edges])
+    length = np.concatenate([cells.lengths for cells in plans])
     genome = Genome(
         probabilities,
         links,
@@ -71,7 +70,8 @@ def build_sites(
         for site, marker in enumerate(indices.tolist())
         if marker >= 0 and chromosome.markers[marker] in required
     }
-    lower, upper = (np.concatenate([e[part] for e in edges]) for part in (np.s_[:-1], np.s_[1:]))
+    lower = np.concatenate([cells.edges[:-1] for cells in plans])
+    upper = np.concatenate([cells.edges[1:] for cells in plans])
     position = np.concatenate(positions)
     return Sites(cross, model, genome, position, lower, upper, length, first, of_marker)
 

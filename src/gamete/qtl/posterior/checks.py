@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gamete.qtl.model import TraitModel
-from gamete.qtl.posterior.draws import QtlDraws
+from gamete.qtl.posterior.loci import Locus
 from gamete.qtl.posterior.summary import Posterior, label
 
 # Far from normal means past both a size that matters and four standard errors.
@@ -13,12 +13,12 @@ _SKEWNESS, _KURTOSIS, _STANDARD_ERRORS = 0.75, 2.0, 4
 _PILE = 0.1
 
 
-def marker_residuals(model: TraitModel, draws: QtlDraws) -> np.ndarray:
+def marker_residuals(model: TraitModel, posterior: Posterior) -> np.ndarray:
     """The trait less what its covariates and markers predict, for the observed individuals.
 
     Residuals from the latent genotypes would hide the very skew that those genotypes soak up.
     """
-    genome, trait = model.sites.genome, model.trait
+    genome, trait, draws = model.sites.genome, model.trait, posterior.draws
     effects = np.zeros((len(genome.kind), draws.qtl.effects.shape[1]), np.float32)
     np.add.at(effects, draws.qtl.site, (draws.qtl.effects / draws.size).astype(np.float32))
     effects[model.pinned_sites] += draws.pinned_effects.mean(axis=0)
@@ -29,7 +29,24 @@ def marker_residuals(model: TraitModel, draws: QtlDraws) -> np.ndarray:
         expected = np.tensordot(weights, genome.probabilities, (0, 0))[:, :states, :size]
         genetic += (expected * coding.values).sum(axis=(0, 1))
     coefficients = [draws.coefficients[name].mean() for name in trait.covariate_names]
-    return trait.values - trait.design @ coefficients - genetic[trait.observed]
+    residuals = trait.values - trait.design @ coefficients - genetic[trait.observed]
+    if posterior.loci:
+        variance = draws.parameters["sigma2"].mean()
+        residuals -= _surprise(model, posterior.loci[0], residuals, variance)
+    return residuals
+
+
+def _surprise(
+    model: TraitModel, locus: Locus, residuals: np.ndarray, variance: float
+) -> np.ndarray:
+    """What the trait adds to the markers about one locus. Else a major gene's rare recombinants
+    would pass for outliers."""
+    observed = np.flatnonzero(model.trait.observed)
+    values = np.tensordot(locus.rows.effects.mean(axis=0), model.coding_at(locus.site).values, 1)
+    prior = model.sites.genome.probabilities[locus.site][: len(values), observed]
+    gaps = values[:, observed] - (prior * values[:, observed]).sum(axis=0)
+    log_weights = np.log(prior) - (residuals - gaps) ** 2 / (2 * variance)
+    return np.average(gaps, axis=0, weights=np.exp(log_weights - log_weights.max(axis=0)))
 
 
 def check_normality(values: np.ndarray, residuals: np.ndarray) -> dict[str, Any]:

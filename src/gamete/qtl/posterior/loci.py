@@ -13,8 +13,7 @@ from gamete.qtl.model import TraitModel
 from gamete.qtl.posterior.draws import QtlDraws, Rows
 from gamete.qtl.posterior.regions import Region, locate
 
-_LEAST_LOCUS = 0.2
-_LEAST_PAIR = 0.1
+_LEAST_PROBABILITY = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ def describe_loci(model: TraitModel, draws: QtlDraws, regions: list[Region]) -> 
         probability = float((draws.counts(rows.draw) > 0).mean())
         share = model.sites.length[region.first : region.end].sum() / model.sites.length.sum()
         prior = model.priors.probability_of_any(min(share, 1))
-        if probability >= 0.5 or probability >= max(_LEAST_LOCUS, prior):
+        if probability >= 0.5 or probability >= max(_LEAST_PROBABILITY, prior):
             loci.append(_describe(model, draws, region, rows, prior))
     return sorted(
         loci, key=lambda x: (-round(x.summary["probability"], 2), -x.summary["share"]["mean"])
@@ -122,10 +121,10 @@ def describe_pairs(
     within = np.searchsorted([region.end for region in regions], draws.pairs.site, side="right")
     keys = within[:, 0] * len(regions) + within[:, 1]
     pairs = []
-    for key in np.flatnonzero(np.bincount(keys) >= _LEAST_PAIR * draws.size):
+    for key in np.flatnonzero(np.bincount(keys) >= _LEAST_PROBABILITY * draws.size):
         rows = draws.pairs.where(keys == key)
         present = draws.counts(rows.draw) > 0
-        if present.mean() >= _LEAST_PAIR:
+        if present.mean() >= _LEAST_PROBABILITY:
             ends = [regions[index] for index in divmod(key, len(regions))]
             pairs.append(_describe_pair(model, draws, ends, rows, present))
     return sorted(pairs, key=lambda pair: -pair["probability"])

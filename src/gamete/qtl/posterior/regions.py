@@ -49,9 +49,12 @@ def _find_cut(sites: Sites, region: Region, qtl: Rows, draws: int) -> int | None
     if size < 2 or len(qtl.draw) == 0:
         return None
     starts = np.flatnonzero(np.diff(qtl.draw, prepend=-1))
+    leftmost, rightmost = (x.reduceat(qtl.site, starts) for x in (np.minimum, np.maximum))
+    # Two QTL in neighbouring cells are how the grid draws one very strong QTL between its sites.
+    rightmost = np.where(rightmost - leftmost > 1, rightmost, leftmost)
     any_left, all_left = (
-        np.bincount(extreme.reduceat(qtl.site, starts) - region.first, minlength=size).cumsum()[:-1]
-        for extreme in (np.minimum, np.maximum)
+        np.bincount(extreme - region.first, minlength=size).cumsum()[:-1]
+        for extreme in (leftmost, rightmost)
     )
     score = (any_left - all_left - np.minimum(all_left, len(starts) - any_left)) / draws
     if score.max() < _LEAST_SEPARATION:

@@ -28,7 +28,7 @@ ALONE = -1
 MOVES = ("birth", "death", "split", "merge", "pair birth", "pair death", "partner birth", "toggle")
 BIRTH, DEATH, SPLIT, MERGE, PAIR_BIRTH, PAIR_DEATH, PARTNER_BIRTH, TOGGLE = range(len(MOVES))
 
-# Every QTL offers to die at rate 1; the other rates are on that scale.
+# A QTL offers to die at a rate of up to 1; the other rates are on that scale.
 _SPLIT_RATE = 0.1  # for each QTL
 _MERGE_RATE = 0.5  # for each ordered pair, falling off with its distance
 _PAIR_DEATH_RATE = 0.5  # for each unordered pair
@@ -41,6 +41,7 @@ class Proposals(NamedTuple):
     bin_start: np.ndarray  # [bin + 1]: first sites
     site_weight: np.ndarray  # cumulative prior weight, from 0
     birth: np.ndarray  # [bin of the QTL to interact with, or ALONE; bin]. Only ALONE may pass 1
+    death: np.ndarray  # [bin]: the rate, at most 1 and not cumulative, for a QTL without a pair
     pair_birth: np.ndarray  # [(interacting, bin, bin) flattened], symmetric in the bins
     toggle: np.ndarray  # [bin, bin]: the rate, at most 1 and not cumulative, of a new interaction
     spread: float  # how many sites apart a split puts two QTL, on average
@@ -69,8 +70,11 @@ def _log_rate(cumulative: np.ndarray, index: int) -> float:
 
 
 @inner
-def _log_birth_rate(genome: Genome, proposals: Proposals, rates: np.ndarray, site: int) -> float:
-    return _log_rate(rates, proposals.bin_of[site]) + _log_within_bin(genome, proposals, site)
+def _log_birth_rate(genome: Genome, proposals: Proposals, row: int, site: int) -> float:
+    """The birth rate of a QTL at this site, over its death rate."""
+    its_bin = proposals.bin_of[site]
+    birth = _log_rate(proposals.birth[row], its_bin) + _log_within_bin(genome, proposals, site)
+    return birth - math.log(proposals.death[its_bin]) if row == ALONE else birth
 
 
 @inner
@@ -129,7 +133,7 @@ def propose(
     if move in (BIRTH, PARTNER_BIRTH):
         return _birth(rng, genome, model, state, proposals, -1 if move == BIRTH else one, old, new)
     if move == DEATH:
-        return _death(genome, state, proposals, one, old, new)
+        return _death(rng, genome, state, proposals, one, old, new)
     if move == SPLIT:
         return _split(rng, genome, model, state, proposals, one, old, new)
     if move == MERGE:
@@ -158,7 +162,8 @@ def _birth(
     new: Block,
 ) -> float:
     """A new QTL, alone or interacting with `mate`."""
-    rates = proposals.birth[_birth_row(state, proposals, mate)]
+    row = _birth_row(state, proposals, mate)
+    rates = proposals.birth[row]
     chosen = search(rates, rng.random() * (rates[-1] if mate < 0 else 1.0))
     if chosen == len(rates):
         return NO_MOVE
@@ -168,7 +173,7 @@ def _birth(
     add_locus(state, new, slot, site, model.n_effects[genome.kind[site]])
     if mate >= 0:
         _connect(genome, model, state, new, mate, state.sites[mate])
-    return -_log_birth_rate(genome, proposals, rates, site)
+    return -_log_birth_rate(genome, proposals, row, site)
 
 
 @inner
@@ -182,14 +187,22 @@ def _connect(
 
 @inner
 def _death(
-    genome: Genome, state: State, proposals: Proposals, slot: int, old: Block, new: Block
+    rng: np.random.Generator,
+    genome: Genome,
+    state: State,
+    proposals: Proposals,
+    slot: int,
+    old: Block,
+    new: Block,
 ) -> float:
     select(state, slot, -1, old)
-    if old.counts[PAIRS] > 1:
+    site, pairs = old.sites[0], old.counts[PAIRS]
+    if pairs > 1 or (pairs == 0 and rng.random() >= proposals.death[proposals.bin_of[site]]):
         return NO_MOVE
     select(state, -1, -1, new)
-    rates = proposals.birth[_birth_row(state, proposals, partner(state, old))]
-    return _log_birth_rate(genome, proposals, rates, old.sites[0])
+    return _log_birth_rate(
+        genome, proposals, _birth_row(state, proposals, partner(state, old)), site
+    )
 
 
 @inner

@@ -6,7 +6,7 @@ to it takes a logarithmic number of nodes from a tree of the chain's transitions
 
 import numpy as np
 
-from gamete.core.jit import inner, kernel
+from gamete.core.jit import inlined, inner, kernel
 from gamete.genetics.hmm import step_forward
 from gamete.inference.vectors import ONE, ZERO, copy, fill, multiply
 from gamete.qtl.sampler.state import LOCI, Block, Genome, State
@@ -35,7 +35,7 @@ def join_links(links: np.ndarray, level_start: np.ndarray, forgets: np.ndarray) 
         forgets[node] = differences == 0
 
 
-@inner
+@inlined
 def _step_backward(there: np.ndarray, link: np.ndarray, out: np.ndarray) -> None:
     states, _, size = link.shape
     for s in range(states):

@@ -46,6 +46,7 @@ class Model(NamedTuple):
     n_pinned: int  # markers used as covariates: the first QTL, which never move or die
     n_observed: int
     pair_precision: float
+    pinned_precision: float
     variance_freedom: float
     variance_squares: float
 
@@ -102,4 +103,6 @@ def is_pair(state: State, terms: np.ndarray, term: int) -> bool:
 
 @inner
 def prior_precision(model: Model, state: State, terms: np.ndarray, term: int) -> float:
-    return 1.0 if terms[term, 1] == ones_row(state) else model.pair_precision
+    if terms[term, 1] != ones_row(state):
+        return model.pair_precision
+    return model.pinned_precision if terms[term, 0] < model.n_pinned * state.width else 1.0

@@ -1,14 +1,14 @@
 """The sampler's main loop, and the record of its draws."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gamete.core.jit import inner, kernel
+from gamete.core.jit import inlined, inner, kernel
+from gamete.core.references import by_reference
 from gamete.inference.vectors import ZERO, add_product, dot, fill, pick, search
 from gamete.qtl.sampler.blocks import select
-from gamete.qtl.sampler.jumps import BIRTH, NO_MOVE, Proposals, fill_rates, propose
+from gamete.qtl.sampler.jumps import DEATH, NO_MOVE, Proposals, fill_rates, propose
 from gamete.qtl.sampler.state import (
     LOCI,
     PAIRS,
@@ -29,15 +29,15 @@ from gamete.qtl.sampler.updates import (
     shift,
 )
 
-_JUMP_TIME = 2.0  # how long the structural moves run in a sweep
+JUMP_TIME = 2.0  # how long the structural moves run in a sweep
 _JOINT_SHARE = 0.3  # of the visits to a QTL that take a linked one along
-_LOG_LARGEST_FACTOR = math.log(100)
+_LOG_IMMORTAL = 12.0  # a QTL with a larger log Bayes factor than this all but never dies
 
 
 class Tally(NamedTuple):
     """What tuning needs to know of the moves, and scratch for choosing them."""
 
-    births: np.ndarray  # [2, bin]: births offered, and the sum of their capped Bayes factors
+    deaths: np.ndarray  # [mortal, bin]: deaths offered
     moves: np.ndarray  # [2, move]: evaluated and accepted
     rates: np.ndarray
     order: np.ndarray
@@ -71,6 +71,27 @@ def run_sweeps(
     thin: int,
     record: Record,
 ) -> None:
+    _run(
+        rng, by_reference(genome), by_reference(model), by_reference(proposals),
+        by_reference(state), by_reference(old), by_reference(new), by_reference(work),
+        by_reference(tally), thin, by_reference(record),
+    )  # fmt: skip
+
+
+@inlined
+def _run(
+    rng: np.random.Generator,
+    genome: Genome,
+    model: Model,
+    proposals: Proposals,
+    state: State,
+    old: Block,
+    new: Block,
+    work: Workspace,
+    tally: Tally,
+    thin: int,
+    record: Record,
+) -> None:
     for draw in range(len(record.n_qtl)):
         for _ in range(thin):
             _jump(rng, genome, model, proposals, state, old, new, work, tally)
@@ -79,7 +100,7 @@ def run_sweeps(
         _write(model, state, work.vectors[0], record, draw)
 
 
-@inner
+@inlined
 def _jump(
     rng: np.random.Generator,
     genome: Genome,
@@ -92,7 +113,7 @@ def _jump(
     tally: Tally,
 ) -> None:
     """Run the reversible process of structural moves for a fixed time."""
-    rates, time = tally.rates, _JUMP_TIME
+    rates, time = tally.rates, JUMP_TIME
     while True:
         fill_rates(model, state, proposals, rates)
         time -= rng.standard_exponential() / rates[-1]
@@ -106,16 +127,14 @@ def _jump(
             continue
         evidence = log_evidence_ratio(rng, genome, model, state, old, new, work)
         tally.moves[0, move] += 1
-        if move == BIRTH:
-            its_bin = proposals.bin_of[new.sites[0]]
-            tally.births[0, its_bin] += 1
-            tally.births[1, its_bin] += math.exp(min(evidence, _LOG_LARGEST_FACTOR))
+        if move == DEATH and old.counts[PAIRS] == 0:
+            tally.deaths[int(evidence > -_LOG_IMMORTAL), proposals.bin_of[old.sites[0]]] += 1
         if ratio + evidence > -rng.standard_exponential():
             tally.moves[1, move] += 1
             commit(rng, genome, model, state, old, new, work)
 
 
-@inner
+@inlined
 def _visit(
     rng: np.random.Generator,
     genome: Genome,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gamete.core.jit import inner
+from gamete.core.jit import inlined, inner
 from gamete.inference.regression import (
     draw_coefficients,
     draw_variance,
@@ -55,7 +55,7 @@ def log_prior_ratio(genome: Genome, model: Model, state: State, old: Block, new:
     return total
 
 
-@inner
+@inlined
 def log_evidence_ratio(
     rng: np.random.Generator,
     genome: Genome,
@@ -111,7 +111,7 @@ def commit(
     exchange(state, old, new)
 
 
-@inner
+@inlined
 def shift(
     rng: np.random.Generator,
     genome: Genome,
