@@ -25,15 +25,16 @@ class QtlChain:
         cells = states * states
 
         self.state = _start(model, slots, terms, rng)
-        self.old, self.new = (
-            Block(*_integers(3, 2, 2, (block_terms, 2)), np.zeros(block_terms)) for _ in range(2)
-        )
-        rows = (cells, max(block_terms * cells, terms), cells, cells, block_terms + 5 * states)
+        self.old, self.new = _block(block_terms), _block(block_terms)
         self.work = Workspace(
-            _aligned(1, size)[0],
-            *(_aligned(count, size) for count in rows),
-            np.zeros((3, terms, terms)),
-            np.zeros((2, terms)),
+            rest=_aligned(1, size)[0],
+            prior=_aligned(cells, size),
+            design=_aligned(max(block_terms * cells, terms), size),
+            fitted=_aligned(cells, size),
+            likelihood=_aligned(cells, size),
+            vectors=_aligned(block_terms + 5 * states, size),
+            matrices=np.zeros((3, terms, terms)),
+            numbers=np.zeros((2, terms)),
         )
         self.tally = Tally(
             np.zeros((2, len(proposals.toggle))),
@@ -74,6 +75,11 @@ class QtlChain:
 
 def _integers(*shapes: int | tuple[int, ...]) -> list[np.ndarray]:
     return [np.zeros(shape, np.int64) for shape in shapes]
+
+
+def _block(most_terms: int) -> Block:
+    counts, slots, sites, terms = _integers(3, 2, 2, (most_terms, 2))
+    return Block(counts, slots, sites, terms, np.zeros(most_terms))
 
 
 def _aligned(rows: int, size: int) -> np.ndarray:

@@ -86,12 +86,12 @@ def draw_cross(
         states = draw_states(inheritance, points[order], model, rng)[np.argsort(order)]
         coding = code_effects(inheritance, np.ones(individuals, bool))
         for index, state in zip(here, states[markers:], strict=True):
-            values = dict(zip(coding.names, coding.values[:, state, everyone], strict=True))
-            additive[index + 1] = values["additive"]
-            genetic += qtl[index].additive * values["additive"]
-            if qtl[index].dominance and "dominance" not in values:
+            coded = dict(zip(coding.names, coding.values[:, state, everyone], strict=True))
+            additive[index + 1] = coded["additive"]
+            genetic += qtl[index].additive * coded["additive"]
+            if qtl[index].dominance and "dominance" not in coded:
                 raise InputError(f"QTL {index + 1} has only two genotypes, and so no dominance.")
-            genetic += qtl[index].dominance * values.get("dominance", 0)
+            genetic += qtl[index].dominance * coded.get("dominance", 0)
         calls = call_genotypes(inheritance, states[:markers], model, missing, rng)
         labels = tuple(f"D{name}M{number + 1}" for number in range(markers))
         built.append(Chromosome(name, labels, positions, calls, name == "X"))
@@ -99,7 +99,7 @@ def draw_cross(
 
     values = (10 + genetic + rng.standard_normal((traits, individuals))).round(4)
     tail = round(individuals * typed / 2)
-    untyped = np.argsort(values[0])[tail : individuals - tail] if typed < 1 else []
+    untyped = np.argsort(values[0])[tail : individuals - tail if typed < 1 else 0]
     for chromosome in built:
         chromosome.calls[:, untyped] = MISSING
     columns = ["trait"] if traits == 1 else [f"trait{number + 1}" for number in range(traits)]

@@ -52,44 +52,60 @@ def _match(name: str, known: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def name_traits(cross: Cross, pheno: Names, covariates: Covariates) -> tuple[list[str], bool]:
+    """The traits named; or by default or for `all`, every numeric column that is no covariate.
+
+    Also returns whether they were named, in which case none may be skipped.
+    """
+    columns = list(cross.phenotypes.columns)
+    numeric = dict.fromkeys(cross.phenotypes.select_dtypes("number").columns)
+    wanted = split_names(pheno, columns)
+    if not wanted or [name.casefold() for name in wanted if name not in columns] == ["all"]:
+        names = [name for name in numeric if name not in covariates.names]
+        if not names:
+            raise InputError("There is no numeric trait. Add one, or give --phenotypes.")
+        return names, False
+
+    names, problems = [], _problems(cross)
+    for name in wanted:
+        match = name if name in numeric else _match(name, columns)
+        if match is None:
+            problems.add("unknown traits", f"There is no trait {name!r}. {suggest(name, numeric)}")
+        elif match not in numeric:
+            problems.add("traits of text", f"Trait {match!r} holds text. Write it as numbers.")
+        elif match in covariates.names:
+            problems.add("covariates", f"{match!r} is in both --pheno and --covar. Drop one.")
+        else:
+            names.append(match)
+    problems.raise_if_any()
+    return list(dict.fromkeys(names)), True
+
+
+def _problems(cross: Cross) -> Problems:
+    return Problems(cross.sources[0].name if cross.sources else "The cross")
+
+
+def refuse_unusable(cross: Cross, faults: dict[str, str]) -> None:
+    problems = _problems(cross)
+    for fault in faults.values():
+        problems.add("traits that cannot be mapped", fault)
+    problems.raise_if_any()
+
+
 def prepare_traits(
     cross: Cross, pheno: Names, covariates: Covariates, transform: str
 ) -> tuple[list[Trait], dict[str, str]]:
-    """The traits named, all of which must be usable; or by default or for `all`, every numeric
-    column that is usable and no covariate. Also returns why each of the others is not."""
-    columns = list(cross.phenotypes.columns)
-    numeric = list(cross.phenotypes.select_dtypes("number").columns)
-    wanted = split_names(pheno, columns)
-    everything = [name.casefold() for name in wanted if name not in columns] == [
-        "all"
-    ] or not wanted
-    if everything:
-        wanted = [name for name in numeric if name not in covariates.names]
-    known, is_numeric = set(columns), set(numeric)
-    traits, faults = {}, {}
-    for name in wanted:
-        match = name if name in known else _match(name, columns)
-        if match is None:
-            faults[name] = f"There is no trait {name!r}. {suggest(name, numeric)}"
-        elif match not in is_numeric:
-            faults[name] = f"Trait {match!r} holds text. Write its values as numbers."
-        elif match in covariates.names:
-            faults[name] = f"{match!r} is in both --pheno and --covar. Take it out of one."
-        else:
-            try:
-                traits[match] = prepare_trait(cross, match, covariates, transform)
-            except InputError as error:
-                faults[name] = str(error)
-    if not (everything and traits):
-        problems = Problems(cross.sources[0].name if cross.sources else "The cross")
-        for fault in faults.values():
-            problems.add("traits that cannot be mapped", fault)
-        if not wanted:
-            problems.add(
-                "", "There is no numeric trait. Add one, or give its file as --phenotypes."
-            )
-        problems.raise_if_any()
-    return list(traits.values()), faults
+    """The usable traits, and why each of the others is skipped."""
+    names, named = name_traits(cross, pheno, covariates)
+    traits, faults = [], {}
+    for name in names:
+        try:
+            traits.append(prepare_trait(cross, name, covariates, transform))
+        except InputError as error:
+            faults[name] = str(error)
+    if named or not traits:
+        refuse_unusable(cross, faults)
+    return traits, faults
 
 
 def choose_covariates(cross: Cross, covar: Names) -> Covariates:

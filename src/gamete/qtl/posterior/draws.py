@@ -69,9 +69,9 @@ def unpack(model: TraitModel, samples: Samples) -> QtlDraws:
     values = np.moveaxis(model.coefficients(samples["coefficients"]), 2, 0)
     coefficients = dict(zip(model.trait.covariate_names, values, strict=True))
     of_markers = flat["effects"][:, :pinned] * unit[kind[model.pinned_sites], None]
-    for slot, marker in enumerate(model.pinned):
-        for effect, name in enumerate(model.coding_at(model.pinned_sites[slot]).names):
+    for place, marker in enumerate(model.pinned):
+        for effect, name in enumerate(model.coding_at(model.pinned_sites[place]).names):
             label = marker if name == "additive" else f"{marker} {name}"
-            coefficients[label] = of_markers[:, slot, effect].reshape(chains, length)
+            coefficients[label] = of_markers[:, place, effect].reshape(chains, length)
     total = (genetic + residual).ravel()
     return QtlDraws((chains, length), qtl, pairs, parameters, coefficients, of_markers, total)

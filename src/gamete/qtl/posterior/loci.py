@@ -53,7 +53,7 @@ def _describe(
     quantities = dict(zip(coding.names, rows.effects.T, strict=True))
     quantities["share"] = _variance(coding, rows.effects) / draws.total_variance[rows.draw]
     quantities["position"] = sites.position[rows.site]
-    summary = {
+    summary: dict[str, Any] = {
         "chr": chromosome.name,
         "pos": round(float(sites.position[site]), 6),
         "lo": round(lo, 6),
@@ -110,7 +110,7 @@ def _markers(chromosome: Chromosome, position: float, lo: float, hi: float) -> d
     return {
         "nearest_marker": markers[np.abs(positions - position).argmin()],
         "left_marker": markers[np.searchsorted(positions, lo, side="right") - 1],
-        "right_marker": markers[min(np.searchsorted(positions, hi), len(markers) - 1)],
+        "right_marker": markers[min(int(np.searchsorted(positions, hi)), len(markers) - 1)],
     }
 
 

@@ -69,21 +69,19 @@ def _pair_row(pair: dict[str, Any]) -> dict[str, Any]:
 
 
 def _counts(model: TraitModel, posterior: Posterior) -> pd.DataFrame:
-    """Each count's Bayes factor is for that many QTL or more, against fewer."""
+    """Each count's Bayes factor is against one QTL fewer."""
     prior, n_qtl = model.priors.count_probabilities(), posterior.draws.parameters["n_qtl"]
-    counts = range(max(n_qtl.max(), np.searchsorted(prior.cumsum(), 0.99)) + 1)
-    factors = [
-        two_ln_bayes_factor((n_qtl >= count).mean(), prior[count:].sum(), n_qtl.size)
-        if 0 < count <= n_qtl.max()
-        else np.nan
-        for count in counts
-    ]
+    seen = np.bincount(n_qtl.ravel(), minlength=np.searchsorted(prior.cumsum(), 0.99) + 1)
+    factors = np.full(len(seen), np.nan)
+    for count in np.flatnonzero(seen[1:]) + 1:
+        either, before = seen[count - 1 : count + 1].sum(), prior[count - 1 : count + 1].sum()
+        factors[count] = two_ln_bayes_factor(seen[count] / either, prior[count] / before, either)
     return pd.DataFrame(
         {
-            "n_qtl": counts,
-            "prior": prior[: len(counts)],
-            "posterior": [(n_qtl == count).mean() for count in counts],
-            "two_ln_bf_at_least": factors,
+            "n_qtl": range(len(seen)),
+            "prior": prior[: len(seen)],
+            "posterior": seen / n_qtl.size,
+            "two_ln_bf": factors,
             "evidence": [None if np.isnan(x) else evidence_in_words(x) for x in factors],
         }
     )

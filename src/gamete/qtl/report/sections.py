@@ -79,7 +79,7 @@ def _trait_sections(view: TraitView, *, brief: bool, alone: bool) -> list[Sectio
     trust += [Text(" ".join(summary["notes"]))] * bool(summary["notes"])
     sections = [section("Loci", answer, brief), section("How far to trust it", trust, brief)]
     if loci:
-        effects = [
+        effects: list[Block] = [
             *_table([_detail_row(locus) for locus in loci], "Each locus and its markers"),
             plot(
                 "effects",
@@ -94,8 +94,11 @@ def _trait_sections(view: TraitView, *, brief: bool, alone: bool) -> list[Sectio
             ),
         ]
         sections.append(section("Effects", effects))
-    counts = [plot("count", "The number of QTL, before and after the data.", 2.4), _counts(view)]
-    checks = [
+    counts: list[Block] = [
+        plot("count", "The number of QTL, before and after the data.", 2.4),
+        _counts(view),
+    ]
+    checks: list[Block] = [
         _sensitivity(view),
         plot("residuals", "The trait less what the covariates and markers predict.", 2.6),
         plot("traces", "Each colour is a chain. A locus has gaps where a draw lacks it.", 4.2),
@@ -151,11 +154,11 @@ def _counts(view: TraitView) -> Table:
     table = table[(table["n_qtl"] >= fewest) & (table["posterior"][::-1].cumsum()[::-1] >= 0.002)]
     factors = [
         None if np.isnan(factor) else f"{'> ' * int(count == fewest)}{factor:.1f}"
-        for count, factor in zip(table["n_qtl"], table["two_ln_bf_at_least"], strict=True)
+        for count, factor in zip(table["n_qtl"], table["two_ln_bf"], strict=True)
     ]
     frame = table[["n_qtl", "prior", "posterior"]].set_axis(["QTL", "Prior", "Posterior"], axis=1)
     frame = frame.assign(**{"2 ln BF": factors, "Evidence": table["evidence"]})
-    caption = "Each Bayes factor is for that many QTL or more, against fewer"
+    caption = "Each Bayes factor is for that many QTL against one fewer"
     return Table(frame, caption, {"Prior": ".3f", "Posterior": ".3f"})
 
 

@@ -37,7 +37,7 @@ def answer(view: TraitView) -> Text:
     return Text(
         f"{found} The likeliest number of QTL is {likeliest} (probability "
         f"{summary['n_qtl'][likeliest]:.2f}; 95% interval {counts['q2.5']:.0f} to "
-        f"{counts['q97.5']:.0f}). Together they explain {h2['mean']:.0%} of the variance "
+        f"{counts['q97.5']:.0f}). All QTL together explain {h2['mean']:.0%} of the variance "
         f"({h2['q2.5']:.0%} to {h2['q97.5']:.0%}).",
         "lead",
     )
