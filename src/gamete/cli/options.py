@@ -51,11 +51,13 @@ class Sampling:
 @dataclass(kw_only=True)
 class Reading:
     design: str | None = None
-    "bc, f2, ril-self, ril-sib or dh. Inferred when the file leaves no doubt."
+    "bc, f2, ril-self, ril-sib, dh or four-way. Inferred when the file leaves no doubt."
     genotypes: str | None = None
     "The file's codes for AA, AB, BB, not BB, not AA. Inferred likewise."
     phenotypes: Path | None = None
     "A separate file of phenotypes, joined by ID."
+    map: Path | None = None
+    "A separate table of markers, with chromosomes and positions."
     sex: str | None = None
     "female or male, when all are one sex and the file does not say."
 

@@ -30,6 +30,7 @@ def read_cross(
     source: TableSource,
     phenotypes: TableSource | None = None,
     *,
+    map: TableSource | None = None,
     design: str | None = None,
     genotypes: str | Sequence[str] | None = None,
     sex: str | None = None,

@@ -19,13 +19,23 @@ from gamete.genetics.designs import (
 
 @dataclass(frozen=True, eq=False)
 class Chromosome:
-    """Markers in map order, their positions in cM, and `calls[marker, individual]` as uint8."""
+    """Markers in map order, their positions in cM, and `calls[marker, individual]` as uint8.
+
+    `megabases` are their physical positions, NaN where unknown, if the file gave any.
+    """
 
     name: str
     markers: tuple[str, ...]
     positions: np.ndarray
     calls: np.ndarray
     is_x: bool = False
+    megabases: np.ndarray | None = None
+
+    def to_megabases(self, positions: np.ndarray) -> np.ndarray:
+        """Interpolated between the markers that have a physical position; NaN if none has."""
+        if self.megabases is None or not (known := ~np.isnan(self.megabases)).any():
+            return np.full(np.shape(positions), np.nan)
+        return np.interp(positions, self.positions[known], self.megabases[known])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -32,6 +32,7 @@ def map_qtl(
     expected_qtl: float = Priors.expected_qtl,
     max_qtl: int = Priors.max_qtl,
     phenotypes: TableSource | None = None,
+    map: TableSource | None = None,
     design: str | None = None,
     genotypes: Names = None,
     sex: str | None = None,
@@ -60,7 +61,7 @@ def map_qtl(
     if out is not None:
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
     data = open_cross(
-        cross, example, phenotypes=phenotypes, design=design, genotypes=genotypes, sex=sex
+        cross, example, phenotypes=phenotypes, map=map, design=design, genotypes=genotypes, sex=sex
     )
     covariates = choose_covariates(data, covar)
     traits, skipped = prepare_traits(data, pheno, covariates, transform)

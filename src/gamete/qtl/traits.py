@@ -23,6 +23,7 @@ class Covariates:
     names: tuple[str, ...]
     columns: dict[str, np.ndarray]
     markers: tuple[str, ...]
+    interacting: tuple[str, ...]  # the columns that also interact with each QTL
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,15 +109,16 @@ def prepare_traits(
     return traits, faults
 
 
-def choose_covariates(cross: Cross, covar: Names) -> Covariates:
+def choose_covariates(cross: Cross, covar: Names, interact: Names = None) -> Covariates:
     """Phenotype columns, `sex`, `pgm` and markers. Text gives a column for each later level."""
     table = cross.phenotypes
     flags = {"sex": cross.male, "pgm": cross.reverse}
     available = [*table.columns, *(name for name, flag in flags.items() if flag is not None)]
-    wanted = split_names(covar, available)
+    interacting_names = split_names(interact, available)
+    wanted = split_names(covar, available) + interacting_names
     markers = [marker for c in cross.chromosomes for marker in c.markers] if wanted else []
     columns: dict[str, np.ndarray] = {}
-    names, pinned = [], []
+    names, pinned, interacting = [], [], []
     for name in wanted:
         match = _match(name, available) or _match(name, markers)
         if match is None:
@@ -124,18 +126,24 @@ def choose_covariates(cross: Cross, covar: Names) -> Covariates:
                 f"There is no covariate or marker {name!r}. {suggest(name, available + markers)}"
             )
         names.append(match)
-        if match not in available:
-            pinned.append(match)
-        elif match not in table:
-            columns[match] = np.asarray(flags[match], float)
-        elif pd.api.types.is_numeric_dtype(table[match]):
-            columns[match] = table[match].to_numpy(float)
+        if match in available:
+            found = _columns(match, table[match] if match in table else pd.Series(flags[match]))
+            columns |= found
+            interacting += list(found) if name in interacting_names else []
+        elif name in interacting_names:
+            raise InputError(f"--interact takes no marker, and {match!r} is one. Use --covar.")
         else:
-            columns |= _levels(match, table[match])
-    return Covariates(tuple(names), columns, tuple(dict.fromkeys(pinned)))
+            pinned.append(match)
+    return Covariates(_once(names), columns, _once(pinned), _once(interacting))
 
 
-def _levels(name: str, column: pd.Series) -> dict[str, np.ndarray]:
+def _once(names: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
+def _columns(name: str, column: pd.Series) -> dict[str, np.ndarray]:
+    if pd.api.types.is_numeric_dtype(column):
+        return {name: column.to_numpy(float)}
     codes, levels = pd.factorize(column, sort=True)
     if not 2 <= len(levels) <= _MOST_LEVELS:
         raise InputError(

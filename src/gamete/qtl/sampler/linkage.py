@@ -7,7 +7,7 @@ to it takes a logarithmic number of nodes from a tree of the chain's transitions
 import numpy as np
 
 from gamete.core.jit import inlined, inner, kernel
-from gamete.genetics.hmm import step_forward
+from gamete.genetics.recursions import step_forward
 from gamete.inference.vectors import ONE, ZERO, copy, fill, multiply
 from gamete.qtl.sampler.state import LOCI, Block, Genome, State
 
