@@ -11,6 +11,10 @@ def joint_genotypes(cross, chromosome, points, error_prob):
     states = len(inheritance.chain.start)
     positions = np.union1d(chromosome.positions, points)
     transitions = inheritance.chain.transitions(HALDANE(np.diff(positions)))
+    if chromosome.male_positions is not None:
+        male = np.interp(positions, chromosome.positions, chromosome.male_positions)
+        fractions = zip(HALDANE(np.diff(male)), HALDANE(np.diff(positions)), strict=True)
+        transitions = [np.kron(*([[1 - r, r], [r, 1 - r]] for r in pair)) for pair in fractions]
     paths = np.indices([states] * len(positions)).reshape(len(positions), -1)
     prior = np.array(inheritance.chain.start)[paths[0]]
     for step, table in enumerate(transitions):
@@ -24,8 +28,10 @@ def joint_genotypes(cross, chromosome, points, error_prob):
             chromosome.positions, chromosome.calls[:, individual], strict=True
         ):
             if call:
-                read_as = np.where(np.eye(states), 1 - error_prob, error_prob / (states - 1))
-                weight *= (read_as @ (genotypes & call > 0))[
+                codes = np.array([1, 2, 4, 8]) if cross.design.name == "four-way" else genotypes
+                wrong = error_prob / (len(codes) - 1)
+                read_as = np.where(genotypes[:, None] == codes, 1 - error_prob, wrong)
+                weight *= (read_as @ (codes & call > 0))[
                     paths[np.searchsorted(positions, position)]
                 ]
         np.add.at(joint[individual], wanted, weight / weight.sum())

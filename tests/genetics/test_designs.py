@@ -25,6 +25,8 @@ def breed(design, rng):
         return gamete_of(hybrid, rng)
     if design == "f2":
         return mate(hybrid, hybrid, rng).sum(axis=1)
+    if design == "four-way":
+        return gamete_of(mother, rng) + 2 * gamete_of(father, rng)
     his_x = np.zeros((LINES, 2), int)
     for _ in range(50):
         if design == "ril-self":
@@ -36,7 +38,7 @@ def breed(design, rng):
     return mother[:, 0]
 
 
-@pytest.mark.parametrize("design", ["bc", "dh", "f2", "ril-self", "ril-sib", "ril-sib X"])
+@pytest.mark.parametrize("design", [*DESIGNS, "ril-sib X"])
 def test_two_locus_frequencies(design):
     if design.endswith("X"):
         chain = x_inheritance(DESIGNS["ril-sib"], 1, None, np.array([False])).chain

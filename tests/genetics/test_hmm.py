@@ -14,6 +14,7 @@ import gamete
 from gamete.genetics.designs import AA, AB, BB
 from gamete.genetics.hmm import MarkerModel, genotype_posterior, grid_posterior
 from gamete.qtl.simulation import draw_cross
+from tests.genetics.four_way import four_way_cross
 from tests.genetics.paths import joint_genotypes
 
 DESIGNS = ["bc", "f2", "ril-self", "ril-sib", "dh"]
@@ -36,6 +37,23 @@ def test_marginals_and_links_equal_a_sum_over_paths(design, on_x, error, seed):
         here, there = posterior.probabilities[site : site + 2]
         np.testing.assert_allclose(here[:, None] * link, joint.transpose(1, 2, 0), atol=1e-12)
         np.testing.assert_allclose(there, joint.sum(axis=1).T, atol=1e-12)
+
+
+@given(st.booleans(), st.booleans(), st.sampled_from([1e-4, 0.1]), st.integers(0, 999))
+def test_four_way_equals_a_sum_over_paths(on_x, two_maps, error, seed):
+    cross = four_way_cross(seed, size=6, markers=4, partial=0.5, two_maps=two_maps)
+    chromosome = cross.chromosomes[-on_x]
+    extra = np.random.default_rng(seed).uniform(*chromosome.positions[[0, -1]], 1)
+    posterior = genotype_posterior(cross, chromosome, MarkerModel(error), np.array([2]), extra)
+    joint = posterior.probabilities[0][:, None] * posterior.links[0]
+    expected = joint_genotypes(cross, chromosome, posterior.positions, error)
+    np.testing.assert_allclose(joint.transpose(2, 0, 1), expected, atol=1e-12)
+
+
+def test_four_way_state_names():
+    cross = four_way_cross()
+    assert cross.state_names(is_x=False).T.tolist() == [["AC", "BC", "AD", "BD"]]
+    assert cross.state_names(is_x=True).T.tolist() == [["AC", "BC"], ["AY", "BY"]]
 
 
 @pytest.mark.parametrize("error", [0, 1e-4])
@@ -110,7 +128,7 @@ def test_matches_rqtl_run_live(run_r, tmp_path, design, map_function):
     run_r(
         f"""
         x <- read.cross("csv", file="cross.csv", genotypes=c({codes}), estimate.map=FALSE,
-                        crosstype="{design.replace("-", "")}")
+                        crosstype="{design.replace("ril-", "ri")}")
         x <- calc.genoprob(x, step=3, error.prob=0.01, map.function="{map_function}")
         for (chr in names(x$geno)) writeBin(as.vector(x$geno[[chr]]$prob), chr)
         """,

@@ -9,12 +9,22 @@ from gamete.core.sources import Source
 from gamete.genetics.designs import (
     AA,
     AB,
+    AC,
+    AD,
     BB,
+    BC,
+    BD,
     Design,
     Inheritance,
     autosome_inheritance,
     x_inheritance,
 )
+
+# Each genotype's alleles, as indices into `Cross.alleles`, by the number of those.
+_ALLELES_OF = {
+    2: {AA: (0, 0), AB: (0, 1), BB: (1, 1)},
+    4: {AC: (0, 2), BC: (1, 2), AD: (0, 3), BD: (1, 3)},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +32,7 @@ class Chromosome:
     """Markers in map order, their positions in cM, and `calls[marker, individual]` as uint8.
 
     `megabases` are their physical positions, NaN where unknown, if the file gave any.
+    With `male_positions`, for the father's meiosis in a four-way cross, `positions` are female.
     """
 
     name: str
@@ -30,6 +41,7 @@ class Chromosome:
     calls: np.ndarray
     is_x: bool = False
     megabases: np.ndarray | None = None
+    male_positions: np.ndarray | None = None
 
     def to_megabases(self, positions: np.ndarray) -> np.ndarray:
         """Interpolated between the markers that have a physical position; NaN if none has."""
@@ -72,11 +84,10 @@ class Cross:
         return autosome_inheritance(self.design, len(self))
 
     def genotype_name(self, genotype: int, *, hemizygous: bool = False) -> str:
-        first, second = self.alleles
-        pair = {AA: [first, first], AB: [first, second], BB: [second, second]}[genotype]
+        pair = [self.alleles[index] for index in _ALLELES_OF[len(self.design.alleles)][genotype]]
         if hemizygous:
             pair[1] = "Y"
-        return ("" if len(first + second) == 2 else "/").join(pair)
+        return ("" if max(map(len, self.alleles)) == 1 else "/").join(pair)
 
     def state_names(self, *, is_x: bool) -> np.ndarray:
         """[state, group]. Those of the reverse cross direction end in " rev"."""

@@ -33,18 +33,28 @@ class MarkerModel:
         name = choose("--map-function", self.map_function, MAP_FUNCTIONS)
         object.__setattr__(self, "map_function", name)
 
-    def transitions(self, inheritance: Inheritance, distances: np.ndarray) -> np.ndarray:
-        fractions = MAP_FUNCTIONS[self.map_function](distances)
-        tables = inheritance.chain.transitions(np.maximum(fractions, _LEAST_RECOMBINATION))
-        return np.ascontiguousarray(tables)
+    def transitions(
+        self,
+        inheritance: Inheritance,
+        distances: np.ndarray,
+        male_distances: np.ndarray | None = None,
+    ) -> np.ndarray:
+        chain, fractions = inheritance.chain, self._fractions(distances)
+        if male_distances is None or chain.by_parent is None:
+            return np.ascontiguousarray(chain.transitions(fractions))
+        return np.ascontiguousarray(chain.by_parent(fractions, self._fractions(male_distances)))
+
+    def _fractions(self, distances: np.ndarray) -> np.ndarray:
+        return np.maximum(MAP_FUNCTIONS[self.map_function](distances), _LEAST_RECOMBINATION)
 
     def emissions(self, inheritance: Inheritance) -> np.ndarray:
         """P(call | state) as [state, group * 16 + call]. A wrong call is any other genotype."""
         error = max(self.error_prob, _LEAST_ERROR)
         genotypes = np.array([group.genotypes for group in inheritance.groups]).T
         allowed = (genotypes[:, :, None] & np.arange(_CALLS)) > 0
-        width = allowed.sum(axis=0)
-        wrong = error / (len(genotypes) - 1)
+        nameable = np.array([[sum(g.genotypes) | g.miscalls] for g in inheritance.groups])
+        width = np.bitwise_count(nameable & np.arange(_CALLS)).astype(int)
+        wrong = error / (np.bitwise_count(nameable) - 1)
         table = np.where(allowed, 1 - error + (width - 1) * wrong, width * wrong)
         return np.where(width == 0, 1.0, table).reshape(len(genotypes), -1)
 
@@ -71,6 +81,9 @@ def genotype_posterior(
     order = np.argsort(positions, kind="stable")
     marker = np.where(order < len(chromosome.positions), order, -1)
     is_site = (marker < 0) | np.isin(marker, markers)
+    male_distances = None
+    if (male := chromosome.male_positions) is not None:
+        male_distances = np.diff(np.r_[male, np.interp(extra, chromosome.positions, male)][order])
 
     sites, states, size = int(is_site.sum()), len(inheritance.chain.start), len(cross)
     probabilities = np.empty((sites, states, size))
@@ -81,7 +94,7 @@ def genotype_posterior(
         marker,
         is_site,
         np.array(inheritance.chain.start),
-        model.transitions(inheritance, np.diff(positions[order])),
+        model.transitions(inheritance, np.diff(positions[order]), male_distances),
         model.emissions(inheritance),
         np.empty((2, states, states, size)),
         np.empty((2, size)),
