@@ -1,5 +1,9 @@
 """The X chromosome of a backcross or F2, checked against sex and cross direction."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import numpy as np
 
 from gamete.core.errors import Problems
@@ -13,6 +17,19 @@ _ANY = AA | AB | BB
 _POSSIBLE_IN_FEMALES = {FORWARD: AA | AB, REVERSE: BB | AB}
 # Genotyping errors explain this many impossible calls in all, or this share of the calls.
 _HANDFUL, _HANDFUL_SHARE = 5, 0.03
+# Mistakes in recording sex explain up to this share of the females, or of all as males.
+_MISRECORDED = 0.1
+_keeping = ContextVar("keeping impossible X calls", default=False)
+
+
+@contextmanager
+def keeping_impossible_calls() -> Iterator[None]:
+    """For `check`, which reports the X calls that a reader otherwise drops or refuses."""
+    token = _keeping.set(True)
+    try:
+        yield
+    finally:
+        _keeping.reset(token)
 
 
 def settle_directions(
@@ -47,17 +64,19 @@ def settle_calls(
 ) -> None:
     """Make `calls[marker, individual]` true genotypes in place, dropping a few impossible ones."""
     male = sexes == MALE
-    if np.count_nonzero(calls[:, male] == AB) > np.count_nonzero(calls[:, male] == BB):
+    if _males_use_heterozygote_code(calls, male):
         notes.append("On the males' X, the heterozygote's code stands for the second allele.")
         # Exchanging the two leaves any use of the homozygote's code as the impossible one.
         calls[male & np.isin(calls, (AB, BB))] ^= AB | BB
     possible = _possible(sexes == FEMALE, directions)
     possible[male] = AA | BB
-    impossible, typed = _count_impossible(calls, possible)
-    suspects = _contradicted(impossible, typed)
-    if not suspects.any() and not _is_handful(impossible, typed):
-        suspects = impossible > 0
-    for entry in np.flatnonzero(suspects).tolist():
+    if _keeping.get():
+        given = calls.copy()
+        keep_possible(calls, possible)
+        np.copyto(calls, given, where=given & possible == 0)
+        return
+    impossible, typed = count_impossible(calls, possible)
+    for entry in np.flatnonzero(suspects(impossible, typed)).tolist():
         who = "male" if male[entry] else "female of this cross direction"
         problems.add(
             "individuals whose X contradicts their sex",
@@ -68,11 +87,27 @@ def settle_calls(
         notes.append(f"X calls impossible for the sex or direction, set to missing: {dropped:,}.")
 
 
+def suspects(impossible: np.ndarray, typed: np.ndarray) -> np.ndarray:
+    """The individuals whose impossible calls bar an analysis."""
+    contradicted = _contradicted(impossible, typed)
+    return contradicted if contradicted.any() or _is_handful(impossible, typed) else impossible > 0
+
+
+def _males_use_heterozygote_code(calls: np.ndarray, male: np.ndarray) -> bool:
+    """A few males with that code among many females are more likely females themselves."""
+    usual = np.count_nonzero(calls[:, male] == AB) > np.count_nonzero(calls[:, male] == BB)
+    return bool(usual and male.mean() > _MISRECORDED)
+
+
 def _infer_directions(calls: np.ndarray, female: np.ndarray, notes: list[str]) -> np.ndarray:
     lead = np.count_nonzero(calls == BB, axis=0) - np.count_nonzero(calls == AA, axis=0)
     commoner = REVERSE if lead[female].sum() > 0 else FORWARD
     directions = np.full(len(female), commoner)
-    if _fits(calls, female, directions):
+    # A few females of the other direction, none ever heterozygous, are more likely males.
+    other = (calls == (AA if commoner == REVERSE else BB)).any(axis=0)
+    as_males = female & other & ~(calls == AB).any(axis=0)
+    few = as_males.sum() <= _MISRECORDED * female.sum()
+    if _fits(calls, female & ~(as_males & few), directions):
         notes.append(f"Cross direction inferred from the females' X calls: pgm = {commoner}.")
         return directions
     notes.append("Each female's cross direction (pgm) was inferred from her X calls.")
@@ -90,14 +125,14 @@ def _possible(female: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return possible
 
 
-def _count_impossible(calls: np.ndarray, possible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def count_impossible(calls: np.ndarray, possible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each individual, the impossible calls and all calls."""
     typed = calls != MISSING
     return (typed & (calls & possible == 0)).sum(axis=0), typed.sum(axis=0)
 
 
 def _fits(calls: np.ndarray, female: np.ndarray, directions: np.ndarray) -> bool:
-    impossible, typed = _count_impossible(calls[:, female], _possible(female, directions)[female])
+    impossible, typed = count_impossible(calls[:, female], _possible(female, directions)[female])
     return _is_handful(impossible, typed) and not _contradicted(impossible, typed).any()
 
 
