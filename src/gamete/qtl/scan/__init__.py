@@ -1,0 +1,1 @@
+"""The classical genome scans: LOD curves, permutation thresholds, peaks and pairs."""

@@ -1,0 +1,186 @@
+"""The classical genome scan, from a cross to a result."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gamete.core.errors import InputError, choose, require_range
+from gamete.core.result import Provenance
+from gamete.core.storage import REPORT, check_writable
+from gamete.formats.table import TableSource
+from gamete.genetics.hmm import MarkerModel
+from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.progress import StatusLine
+from gamete.qtl.inputs import CrossSource, describe_cross, open_cross, stack_tables
+from gamete.qtl.scan.design import gather_covariates
+from gamete.qtl.scan.effects import describe_peaks
+from gamete.qtl.scan.engine import Engine
+from gamete.qtl.scan.mixed import Kinship
+from gamete.qtl.scan.pair_grid import build_track, plan_tracks
+from gamete.qtl.scan.pairs import scan_pairs
+from gamete.qtl.scan.permutations import Permutations, typing_strata
+from gamete.qtl.scan.phenotypes import choose_model, prepare_phenotypes
+from gamete.qtl.scan.regions import Region, build_regions
+from gamete.qtl.scan.result import ScanResult
+from gamete.qtl.scan.summary import TABLES, add_pairs, summarise
+from gamete.qtl.traits import TRANSFORMS, Names, choose_covariates, code_words, split_names
+
+_MOST_PERMUTATIONS = 1_000_000
+_FEW_TRAITS, _FEW_POINTS, _MOST_POINTS = 10, 250_000, 10_000_000
+_MOST_TRAITS_IN_PAIRS = 200
+
+
+def scan_genome(
+    cross: CrossSource | None = None,
+    *,
+    pheno: Names = None,
+    covar: Names = None,
+    interact: Names = None,
+    transform: str = "none",
+    trait: str | None = None,
+    kinship: bool = False,
+    method: str = "em",
+    permutations: int = 0,
+    pairs: bool = False,
+    min_lod: float | None = None,
+    curves: bool = False,
+    phenotypes: TableSource | None = None,
+    map: TableSource | None = None,
+    design: str | None = None,
+    genotypes: Names = None,
+    sex: str | None = None,
+    step: float = 1.0,
+    error_prob: float = MarkerModel.error_prob,
+    map_function: str = MarkerModel.map_function,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    example: bool = False,
+    out: str | PathLike[str] | None = None,
+) -> ScanResult:
+    """Each trait's LOD along the genome, its peaks, and their significance by permutation.
+
+    `cross` is a file, a DataFrame in a file's layout, or a Cross. The keywords are the options of
+    `gamete scan`, which docs/scan.md describes. Bad input raises InputError.
+    """
+    marker_model = MarkerModel(error_prob, map_function)
+    transform = choose("--transform", transform, TRANSFORMS)
+    method, model = choose("--method", method, ("em", "hk")), choose_model(trait)
+    require_range("--permutations", permutations, 0, _MOST_PERMUTATIONS)
+    require_range("--min-lod", min_lod or 0, 0, 1_000_000)
+    require_range("--seed", seed, 0, 2**128)
+    _check_combination(model, bool(covar), bool(interact), kinship, pairs)
+    if out is not None:
+        check_writable(out, [REPORT, *(f"{name}.csv" for name in TABLES)])
+    data = open_cross(
+        cross, example, phenotypes=phenotypes, map=map, design=design, genotypes=genotypes, sex=sex
+    )
+    data = code_words(data, pheno)
+    covariates = choose_covariates(data, covar, interact)
+    chosen = prepare_phenotypes(data, pheno, covariates, "normal" if kinship else model, transform)
+    plans = plan_tracks(data, step) if pairs else []
+    if pairs:
+        require_range(
+            "With --pairs, the count of traits", len(chosen.names), 1, _MOST_TRAITS_IN_PAIRS
+        )
+    typing = typing_strata(data)
+
+    with _threads(jobs) as pool, StatusLine("Scanning") as status:
+        regions = build_regions(data, marker_model, step, pool)
+        tests = Permutations(permutations, seed, typing, pool, status.show)
+        engine = Engine(
+            phenotypes=chosen,
+            regions=regions,
+            adjustments=gather_covariates(data, covariates, regions),
+            method=method,
+            keep_curves=_keeps_curves(curves, len(chosen.names), regions),
+            kinship=Kinship(data, regions, pool) if kinship else None,
+            permutations=tests if permutations else None,
+            min_lod=min_lod,
+            pool=pool,
+            show=status.show,
+        )
+        traits, tables = summarise(engine, engine.run())
+        tables |= describe_peaks(data, engine, traits)
+        tracks = list(pool.map(partial(build_track, data, marker_model), plans))
+        pair_tables = {}
+        for index, name in enumerate(chosen.names if pairs else ()):
+            add_pairs(traits[name], found := scan_pairs(engine, tracks, index))
+            pair_tables[name] = {"pairs": found.table, "pair_map": found.map}
+
+    summary: dict[str, Any] = {
+        "cross": describe_cross(data),
+        "traits": traits,
+        "skipped": chosen.skipped,
+        "permutations": {"X" if r.is_x else "autosomes": tests.count_for(r.share) for r in regions},
+        "typing_strata": np.bincount(typing).tolist(),
+        "extent": {c.name: c.positions[[0, -1]].tolist() for c in data.chromosomes},
+        "x_chromosomes": [c.name for c in data.chromosomes if c.is_x],
+    }
+    settings = {
+        "pheno": split_names(pheno, chosen.names) or "all",
+        "covar": list(covariates.names),
+        "interact": split_names(interact),
+        "transform": transform,
+        "trait": model,
+        "kinship": kinship,
+        "method": method,
+        "permutations": permutations,
+        "pairs": pairs,
+        "min_lod": min_lod,
+        "curves": curves,
+        "design": data.design.name,
+        "genotypes": genotypes,
+        "sex": sex,
+        "step": step,
+        **asdict(marker_model),
+    }
+    tables |= stack_tables(pair_tables)
+    result = ScanResult(summary, tables, Provenance(settings, seed, data.sources))
+    if out is not None:
+        result.save(out)
+    return result
+
+
+@contextmanager
+def _threads(jobs: int | None) -> Iterator[Executor]:
+    """One BLAS thread under each keeps every sum in the same order, whatever their number."""
+    pool = ThreadPoolExecutor(count_jobs(jobs))
+    try:
+        with threadpool_limits(1):
+            yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for the blocks under way
+
+
+def _check_combination(
+    model: str | None, covar: bool, interact: bool, kinship: bool, pairs: bool
+) -> None:
+    if model == "rank" and (covar or interact or kinship or pairs):
+        raise InputError(
+            "The rank-based scan takes no covariates, --kinship or --pairs. For those, use "
+            "--transform rank in place of --trait."
+        )
+    if kinship and model not in (None, "normal"):
+        raise InputError(f"--kinship fits a normal model, not a {model} one. Leave out --trait.")
+    if pairs and (kinship or interact or model == "two-part"):
+        raise InputError(
+            "--pairs takes a normal or binary trait and --covar. Leave out --kinship, --interact "
+            "and --trait two-part."
+        )
+
+
+def _keeps_curves(asked: bool, traits: int, regions: list[Region]) -> bool:
+    points = traits * sum(len(region.probabilities) for region in regions)
+    if asked and points > _MOST_POINTS:
+        raise InputError(
+            f"--curves would keep {points:,} LOD scores, and the limit is {_MOST_POINTS:,}. Name "
+            "fewer traits with --pheno, or give a larger --step."
+        )
+    return asked or traits <= _FEW_TRAITS or points <= _FEW_POINTS

@@ -1,0 +1,122 @@
+"""Permutation tests: who may swap values with whom, and the thresholds that follow."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from gamete.genetics.cross import Cross
+from gamete.genetics.designs import MISSING
+from gamete.qtl.scan.design import Design
+from gamete.qtl.scan.linear import Maxima
+
+LEVELS = (0.01, 0.05, 0.1)
+
+_SMALLEST_STRATUM = 10
+_WIDE_GAP, _NARROW_GAP = 0.2, 0.02  # between the shares of markers typed in two strata
+_TWO_MODES = 0.85  # of the variance; splitting one bell explains 0.64
+_MOST_BANDS, _A_BAND = 8, 30
+_MOST_EXTRA = 50  # times the permutations asked for
+_TIE = 1e-4  # LOD
+
+
+def typing_strata(cross: Cross) -> np.ndarray:
+    """A label for each individual: those typed at very different shares of markers are apart."""
+    typed = np.mean([(c.calls != MISSING).mean(axis=0) for c in cross.chromosomes], axis=0)
+    return np.searchsorted(_find_cuts(np.sort(typed)), typed)
+
+
+def _find_cuts(shares: np.ndarray) -> list[float]:
+    below = np.flatnonzero(np.diff(shares) > 0) + 1
+    below = below[(below >= _SMALLEST_STRATUM) & (below <= len(shares) - _SMALLEST_STRATUM)]
+    if not len(below):
+        return []
+    sums, above = np.cumsum(shares)[below - 1], len(shares) - below
+    gaps = (shares.sum() - sums) / above - sums / below
+    explained = gaps**2 * below * above / len(shares) ** 2 / shares.var()
+    best = explained.argmax()
+    if gaps[best] < (_NARROW_GAP if explained[best] > _TWO_MODES else _WIDE_GAP):
+        return []
+    low, high = np.split(shares, [below[best]])
+    return [*_find_cuts(low), low[-1], *_find_cuts(high)]
+
+
+def find_strata(typing: np.ndarray, design: Design, values: np.ndarray) -> list[np.ndarray]:
+    """Individuals alike in typing, in sex and direction on the X, and in what covariates do."""
+    predicted = design.null.T @ (design.null @ values)
+    keys = [typing[design.rows], design.groups, _bands(predicted)]
+    if len(design.modifiers) > len(np.unique(design.groups)):
+        keys.append(_bands(design.modifiers.sum(axis=0)))
+    labels = np.unique(keys, axis=1, return_inverse=True)[1].ravel()
+    return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+
+
+def _bands(values: np.ndarray) -> np.ndarray:
+    """Each value is a band if they are few; otherwise the bands are quantiles."""
+    order = np.argsort(values)
+    distinct = np.empty(len(values), int)
+    distinct[order] = np.cumsum(np.diff(values[order], prepend=values.min()) > 1e-9)
+    if distinct.max() < _MOST_BANDS:
+        return distinct
+    bands = min(_MOST_BANDS, max(len(values) // _A_BAND, 1))
+    return np.searchsorted(np.quantile(distinct, np.arange(1, bands) / bands), distinct)
+
+
+def shuffle(strata: list[np.ndarray], count: int, rng: np.random.Generator) -> np.ndarray:
+    """Orders[permutation, individual] that keep everyone in their stratum."""
+    shuffled = np.hstack([rng.permuted(np.tile(members, (count, 1)), axis=1) for members in strata])
+    return shuffled if len(strata) == 1 else shuffled[:, np.argsort(np.concatenate(strata))]
+
+
+@dataclass(frozen=True, eq=False)
+class Null:
+    """The sorted permutation maxima of a region that is `share` of the genome.
+
+    It gets that share of the genome-wide false positive rate, as in Broman et al. (2006).
+    """
+
+    maxima: np.ndarray
+    share: float
+
+    def threshold(self, level: float) -> float:
+        """A LOD above it has a p-value of at most `level`, if the permutations can show that."""
+        allowed = (1 - (1 - level) ** self.share) * (len(self.maxima) + 1)
+        return float(self.maxima[-max(int(allowed + 1e-9), 1)]) + _TIE
+
+    def thresholds(self) -> dict[str, float]:
+        return {str(level): self.threshold(level) for level in LEVELS}
+
+    def p_values(self, lod: np.ndarray) -> np.ndarray:
+        higher = len(self.maxima) - np.searchsorted(self.maxima, lod - _TIE)
+        return 1 - (1 - (1 + higher) / (1 + len(self.maxima))) ** (1 / self.share)
+
+
+@dataclass(frozen=True, eq=False)
+class Permutations:
+    """Blocks have their own random streams, so the maxima do not depend on the threads."""
+
+    count: int
+    seed: int
+    typing: np.ndarray
+    pool: Executor
+    show: Callable[[str], None]
+
+    def count_for(self, share: float) -> int:
+        """A small region's threshold is further out in the tail, and needs more."""
+        return math.ceil(self.count * min(max((1 - share) / share, 1), _MOST_EXTRA))
+
+    def run(self, maxima: Maxima, strata: list[np.ndarray], share: float, block: int) -> np.ndarray:
+        """The maxima, sorted along their first axis."""
+        count = self.count_for(share)
+
+        def run_block(start: int) -> np.ndarray:
+            rng = np.random.default_rng([self.seed, count, start])
+            return maxima(shuffle(strata, min(block, count - start), rng))
+
+        found = []
+        for part in self.pool.map(run_block, range(0, count, block)):
+            found.append(part)
+            self.show(f"{min(len(found) * block, count):,} of {count:,} permutations")
+        return np.sort(np.concatenate(found), axis=0)

@@ -1,0 +1,133 @@
+"""A scan's answer, and how far to trust it, in sentences."""
+
+from gamete.core.result import Result
+from gamete.qtl.scan.effects import label
+from gamete.qtl.scan.engine import DEFAULT_FLOOR
+from gamete.qtl.scan.report.view import LEVEL, ScanView
+from gamete.report.document import Text
+
+MODELS = {
+    "normal": "normal model",
+    "binary": "binary (logistic) model",
+    "rank": "rank-based model",
+    "two-part": "two-part model",
+}
+METHODS = {
+    "em": "EM interval mapping",
+    "hk": "Haley-Knott regression",
+    "kruskal-wallis": "the Kruskal-Wallis statistic",
+}
+_FEWEST_PERMUTATIONS = 200
+_NAMED_PEAKS = 8
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def floor(result: Result) -> str:
+    settings = result.provenance.settings
+    if settings["min_lod"] is not None:
+        return f"LOD {settings['min_lod']:g}"
+    return "the 5% threshold" if settings["permutations"] else f"LOD {DEFAULT_FLOOR:g}"
+
+
+def answer(view: ScanView) -> Text:
+    peaks = sorted(view.summary["peaks"], key=lambda peak: -peak["lod"])
+    if not peaks:
+        top = view.summary["highest"]
+        highest = f"The highest LOD is {top['lod']:.2f}, at {label(top)}."
+        return Text(f"No peak is above {floor(view.result)}. {highest}", "lead")
+    named = ", ".join(f"{label(peak)} (LOD {peak['lod']:.1f})" for peak in peaks[:_NAMED_PEAKS])
+    more = f" and {len(peaks) - _NAMED_PEAKS:,} more" * (len(peaks) > _NAMED_PEAKS)
+    return Text(f"{count(len(peaks), 'peak')} above {floor(view.result)}: {named}{more}.", "lead")
+
+
+def model(view: ScanView) -> Text:
+    summary = view.summary
+    text = f"A {MODELS[summary['model']]} of {view.scale} in {summary['n']:,} individuals, by "
+    text += METHODS[summary["method"]]
+    if shares := summary.get("heritability"):
+        low, high = min(shares.values()), max(shares.values())
+        text += f", with kinship from the other chromosomes (heritability {low:.2f} to {high:.2f})"
+    if summary["model"] == "two-part":
+        spike = summary["spike"]
+        text += f": being among the {spike['count']:,} at {spike['value']:g}, and the others' mean"
+    return Text(f"{text}.{covariates(view.result)}")
+
+
+def covariates(result: Result) -> str:
+    settings = result.provenance.settings
+    lists = {"Covariates": settings["covar"], "Interacting with the QTL": settings["interact"]}
+    return "".join(f" {title}: {', '.join(names)}." for title, names in lists.items() if names)
+
+
+def thresholds(view: ScanView) -> Text:
+    summary, counts = view.summary, view.result.summary["permutations"]
+    if not summary["thresholds"]:
+        return permutations(view.result)
+    text = f"The genome-wide 5% threshold is LOD {summary['thresholds'][LEVEL]:.2f}"
+    if len(counts) == 2:
+        text += f" on the autosomes and {summary['thresholds_x'][LEVEL]:.2f} on the X"
+    return Text(f"{text}. {permutations(view.result).text}")
+
+
+def permutations(result: Result) -> Text:
+    counts, strata = list(result.summary["permutations"].values()), result.summary["typing_strata"]
+    if not counts[0]:
+        return Text("Significance is not tested: add --permutations 1000 for thresholds.")
+    text = f"Thresholds and p-values come from {count(counts[0], 'permutation')}"
+    text += f" ({counts[1]:,} for the X)" if len(counts) == 2 else ""
+    if len(strata) > 1:
+        text += f", within the groups of {_sizes(strata)} individuals who were typed alike"
+    return Text(f"{text}.")
+
+
+def _sizes(strata: list[int]) -> str:
+    return f"{', '.join(f'{size:,}' for size in strata[:-1])} and {strata[-1]:,}"
+
+
+def run_warnings(result: Result) -> list[Text]:
+    settings, strata = result.provenance.settings, result.summary["typing_strata"]
+    found = []
+    if len(strata) > 1 and "hk" in set(result.tables["traits"]["method"]):
+        remedy = "--kinship" if settings["kinship"] else "--method hk"
+        found.append(
+            f"Groups of {_sizes(strata)} individuals were typed at very different shares of the "
+            "markers. If the trait decided who was typed, regression overstates the LOD. Leave "
+            f"out {remedy}."
+        )
+    if 0 < settings["permutations"] < _FEWEST_PERMUTATIONS:
+        found.append("Thresholds from so few permutations are rough. Give 1000 or more.")
+    return [Text(text, "warning") for text in found]
+
+
+def trait_warnings(view: ScanView) -> list[Text]:
+    spike = view.summary.get("spike")
+    if not spike or view.summary["model"] != "normal":
+        return []
+    text = (
+        f"{spike['count']:,} of {view.summary['n']:,} individuals have {view.name} = "
+        f"{spike['value']:g}, which a normal model does not expect, and which can raise false "
+        "peaks where markers are sparse. Try --trait two-part or --trait rank."
+    )
+    return [Text(text, "warning")]
+
+
+def pairs(view: ScanView) -> Text:
+    found = view.summary["pairs"]
+    if "pair_thresholds" not in view.summary:
+        best = max(found, key=lambda pair: pair["lod_int"])
+        places = " and ".join(
+            label({"chr": name, "pos": pos})
+            for name, pos in zip(best["chr"], best["pos"], strict=True)
+        )
+        text = f"The strongest interaction is between {places} (LOD {best['lod_int']:.1f})."
+        return Text(f"{text} Without --permutations, its significance is unknown.", "lead")
+    verdicts = [verdict for pair in found if (verdict := view.verdict(pair))]
+    return Text(
+        f"At the 5% thresholds, {count(len(verdicts), 'pair')} of chromosomes "
+        f"{'holds' if len(verdicts) == 1 else 'hold'} two QTL, and "
+        f"{verdicts.count('interacting'):,} of them an interaction.",
+        "lead",
+    )
