@@ -1,0 +1,1 @@
+"""Posterior probabilities of subsets of regression terms. `search.py` is the way in."""

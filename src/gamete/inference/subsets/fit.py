@@ -1,0 +1,188 @@
+"""The least-squares fit of one subset, as a Cholesky factor that terms enter and leave."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.core.jit import inner
+from gamete.inference.regression import solve_upper
+from gamete.inference.subsets.problem import TOLERANCE, Design
+from gamete.inference.subsets.scores import log_score
+from gamete.inference.vectors import dot
+
+TERMS, COLUMNS = 0, 1
+# For `push`. Plain True and False would each compile a copy of it.
+TRUSTED, UNTRIED = np.bool_(True), np.bool_(False)
+
+# A column with more than this left to add takes little from what the others add.
+_DISTINCT = 0.1
+
+
+class Fit(NamedTuple):
+    """Terms and columns are in order of entry."""
+
+    counts: np.ndarray  # of TERMS and COLUMNS
+    terms: np.ndarray
+    columns: np.ndarray
+    factor: np.ndarray  # lower triangle
+    whitened: np.ndarray  # the factor's inverse times the columns' products with y
+    scratch: np.ndarray  # [column]
+
+
+def empty_fit(design: Design) -> Fit:
+    size = design.most_columns
+    counts, terms, columns = (np.zeros(length, np.int64) for length in (2, design.cap, size))
+    return Fit(counts, terms, columns, np.zeros((size, size)), np.zeros(size), np.zeros(size))
+
+
+@inner
+def _solve_lower(factor: np.ndarray, vector: np.ndarray, size: int) -> None:
+    """`regression.solve_lower` four rows at a time, as each row must wait for the one before."""
+    for block in range(size >> 2):
+        i = 4 * block
+        p, q, r, s = factor[i], factor[i + 1], factor[i + 2], factor[i + 3]
+        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        for k in range(i):
+            x = vector[k]
+            a, b, c, d = a - p[k] * x, b - q[k] * x, c - r[k] * x, d - s[k] * x
+        a /= p[i]
+        b = (b - q[i] * a) / q[i + 1]
+        c = (c - r[i] * a - r[i + 1] * b) / r[i + 2]
+        d = (d - s[i] * a - s[i + 1] * b - s[i + 2] * c) / s[i + 3]
+        vector[i], vector[i + 1], vector[i + 2], vector[i + 3] = a, b, c, d
+    for i in range(size & ~3, size):
+        a = vector[i]
+        for k in range(i):
+            a -= factor[i, k] * vector[k]
+        vector[i] = a / factor[i, i]
+
+
+@inner
+def _fill_products(design: Design, fit: Fit, size: int) -> None:
+    """Start row `size` of the factor as the products of its column with those before it."""
+    column, row = fit.columns[size], fit.factor[size]
+    slot = design.slots[column]
+    for i in range(size):
+        other = fit.columns[i]
+        if slot >= 0 and design.slots[other] >= 0:
+            row[i] = design.gram[slot, design.slots[other]]
+        else:
+            row[i] = dot(design.vectors[column], design.vectors[other])
+
+
+@inner
+def _extend(design: Design, fit: Fit, size: int) -> float:
+    """Turn row `size` from products into factor. Returns what its column adds to the others."""
+    column, row = fit.columns[size], fit.factor[size]
+    square, response = design.squares[column], design.response[column]
+    _solve_lower(fit.factor, row, size)
+    for i in range(size):
+        square -= row[i] * row[i]
+        response -= row[i] * fit.whitened[i]
+    row[size] = math.sqrt(max(square, TOLERANCE * TOLERANCE))
+    fit.whitened[size] = response / row[size]
+    return square
+
+
+@inner
+def _is_redundant(fit: Fit, size: int, square: float) -> bool:
+    """Whether the column of row `size`, which adds `square`, or one before it now adds nothing.
+
+    A column with coefficient b in the regression of the new one has at most `square` / b ** 2
+    left. Judging the new column alone would let the order of entry decide what is possible.
+    """
+    if square > _DISTINCT:
+        return False
+    largest = 1.0
+    for i in range(size):
+        fit.scratch[i] = fit.factor[size, i]
+    solve_upper(fit.factor, fit.scratch, size)
+    for i in range(size):
+        largest = max(largest, fit.scratch[i] * fit.scratch[i])
+    return square < TOLERANCE * largest
+
+
+@inner
+def push(design: Design, fit: Fit, term: int, trusted: np.bool_) -> bool:
+    """Add a term, unless it has no room or would make a column redundant.
+
+    A `trusted` term has been in this subset before, and rounding must not keep it out.
+    """
+    start, stop, size = design.starts[term], design.starts[term + 1], fit.counts[COLUMNS]
+    if fit.counts[TERMS] == design.cap or size + stop - start > design.most_columns:
+        return False
+    for column in range(start, stop):
+        fit.columns[size] = column
+        _fill_products(design, fit, size)
+        square = _extend(design, fit, size)
+        if not trusted and _is_redundant(fit, size, square):
+            return False
+        size += 1
+    fit.terms[fit.counts[TERMS]] = term
+    fit.counts[TERMS] += 1
+    fit.counts[COLUMNS] = size
+    return True
+
+
+@inner
+def pop(design: Design, fit: Fit) -> None:
+    """Take out the term that entered last."""
+    fit.counts[TERMS] -= 1
+    term = fit.terms[fit.counts[TERMS]]
+    fit.counts[COLUMNS] -= design.starts[term + 1] - design.starts[term]
+
+
+@inner
+def remove(design: Design, fit: Fit, term: int) -> None:
+    _strike(fit.terms, fit.counts[TERMS], term)
+    fit.counts[TERMS] -= 1
+    for column in range(design.starts[term], design.starts[term + 1]):
+        row = _strike(fit.columns, fit.counts[COLUMNS], column)
+        fit.counts[COLUMNS] -= 1
+        _remove_row(fit.factor, fit.whitened, row, fit.counts[COLUMNS])
+
+
+@inner
+def _strike(values: np.ndarray, count: int, value: int) -> int:
+    """Close up a list over one of its values, and return where that was."""
+    place = 0
+    while values[place] != value:
+        place += 1
+    for i in range(place, count - 1):
+        values[i] = values[i + 1]
+    return place
+
+
+@inner
+def _remove_row(factor: np.ndarray, whitened: np.ndarray, row: int, size: int) -> None:
+    """The rows below move up, and plane rotations clear what then lies above the diagonal."""
+    for i in range(row, size):
+        upper, lower = factor[i], factor[i + 1]
+        for k in range(i + 2):
+            upper[k] = lower[k]
+    for i in range(row, size):
+        a, b = factor[i, i], factor[i, i + 1]
+        scale = 1 / math.sqrt(a * a + b * b)
+        cosine, sine = a * scale, b * scale
+        for k in range(i, size):
+            a, b = factor[k, i], factor[k, i + 1]
+            factor[k, i], factor[k, i + 1] = cosine * a + sine * b, cosine * b - sine * a
+        a, b = whitened[i], whitened[i + 1]
+        whitened[i], whitened[i + 1] = cosine * a + sine * b, cosine * b - sine * a
+
+
+@inner
+def unexplained(fit: Fit) -> float:
+    share = 1.0
+    for i in range(fit.counts[COLUMNS]):
+        share -= fit.whitened[i] * fit.whitened[i]
+    return share
+
+
+@inner
+def log_weight(design: Design, fit: Fit) -> float:
+    total = log_score(design.score, unexplained(fit), fit.counts[TERMS], fit.counts[COLUMNS])
+    for i in range(fit.counts[TERMS]):
+        total += design.log_priors[fit.terms[i]]
+    return total
