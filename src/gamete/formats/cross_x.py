@@ -96,7 +96,7 @@ def suspects(impossible: np.ndarray, typed: np.ndarray) -> np.ndarray:
 def _males_use_heterozygote_code(calls: np.ndarray, male: np.ndarray) -> bool:
     """A few males with that code among many females are more likely females themselves."""
     usual = np.count_nonzero(calls[:, male] == AB) > np.count_nonzero(calls[:, male] == BB)
-    return bool(usual and male.mean() > _MISRECORDED)
+    return bool(usual and male.sum() > min(_HANDFUL, _MISRECORDED * len(male)))
 
 
 def _infer_directions(calls: np.ndarray, female: np.ndarray, notes: list[str]) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Finding the faults in a cross before it is analysed."""

@@ -1,0 +1,165 @@
+"""Markers that disagree with their neighbours: do they belong elsewhere, or are they just noisy?
+
+Each round sets aside the markers that fit worst and tries them all along the genome. A faulty one
+stays out, so that it cannot incriminate its neighbours in the next round.
+"""
+
+import math
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.genetics.cross import Chromosome, Cross
+from gamete.genetics.hmm import MarkerModel
+from gamete.qtl.checking.calibration import calibrate
+from gamete.qtl.checking.findings import (
+    ERRORS,
+    MISPLACED,
+    Finding,
+    evidence_needed,
+    lod,
+    log_mean,
+    peaks,
+)
+from gamete.qtl.checking.likelihood import blocks, stretched, unlinked_emissions, without_markers
+from gamete.qtl.checking.linkage import Sites, lay_sites, linkage_curves, linkage_ratios, slot
+
+_NOISE = np.array([0.02, 0.06, 0.2, 0.5, 1], np.float32)  # shares of calls made at random
+_LEAST_ERROR = 1e-4
+_MOST_ROUNDS, _MOST_SUSPECTS = 10, 20  # the latter on a chromosome, in one round
+_CLEARLY = math.log(100)  # for choosing between explanations, once there is a fault
+
+
+class Placement(NamedTuple):
+    cross: Cross  # without the calls of the faulty markers
+    findings: list[Finding]
+    misfit: dict[str, np.ndarray]  # as in `misfits`, when each marker was last tried
+
+
+def place_markers(cross: Cross, model: MarkerModel, step: float, pool: Executor) -> Placement:
+    needed = evidence_needed(2 * sum(len(c.markers) for c in cross.chromosomes))
+    working = replace(model, error_prob=max(model.error_prob, _LEAST_ERROR))
+    stretch = {c.name: 1.0 for c in cross.chromosomes}
+    misfit: dict[str, np.ndarray] = {}
+    findings: list[Finding] = []
+    cleared: dict[str, list[int]] = {name: [] for name in stretch}
+    open_cases = list(cross.chromosomes)
+    for _ in range(_MOST_ROUNDS):
+        scaled = [stretched(c, stretch[c.name]) for c in open_cases]
+        suspects = {}
+        for c, scores in zip(
+            scaled, pool.map(partial(misfits, cross, working), scaled), strict=True
+        ):
+            misfit[c.name] = np.where(c.calls.any(axis=1), scores, misfit.get(c.name, 0))
+            scores[cleared[c.name]] = -np.inf
+            if found := peaks(scores, needed / 3)[:_MOST_SUSPECTS]:
+                suspects[c.name] = found
+        if not suspects:
+            break
+        rest = without_markers(cross, suspects)
+        fit = calibrate(rest, model)
+        # Markers differ, so only one that is well above the common rate is at fault.
+        error = min(max(2 * fit.model.error_prob, working.error_prob), 0.4)
+        working = replace(model, error_prob=error)
+        stretch = {name: max(factor, 1.0) for name, factor in fit.stretch.items()}
+        laid = [
+            pool.submit(
+                lay_sites, rest, c, working, step, stretch[c.name], suspects.get(c.name, ())
+            )
+            for c in rest.chromosomes
+        ]
+        genome = [future.result() for future in laid]
+        cases = [(c, index) for c in open_cases for index in suspects.get(c.name, [])]
+        verdicts = pool.map(partial(_judge, cross, working, genome, needed), cases)
+        guilty: dict[str, list[int]] = {}
+        for (chromosome, index), finding in zip(cases, verdicts, strict=True):
+            (guilty if finding else cleared).setdefault(chromosome.name, []).append(index)
+            findings += [finding] if finding else []
+        cross = without_markers(cross, guilty)
+        cleared |= {name: [] for name in guilty}
+        open_cases = [c for c in cross.chromosomes if c.name in suspects]
+    return Placement(cross, findings, misfit)
+
+
+def _noisy(unlinked: np.ndarray) -> np.ndarray:
+    """[share, ...]: log ratios for noise, from each call's ratio for being unlinked."""
+    excess = unlinked.astype(np.float32)
+    return np.array([np.log(1 - share + share * excess).sum(axis=-1) for share in _NOISE])
+
+
+def misfits(cross: Cross, model: MarkerModel, chromosome: Chromosome) -> np.ndarray:
+    """Each marker's log likelihood ratio for some of its calls being made at random."""
+    inheritance = cross.inheritance(is_x=chromosome.is_x)
+    ratios = unlinked_emissions(inheritance, model) / model.emissions(inheritance)
+    gains = [_noisy(block.expect(ratios)) for block in blocks(cross, chromosome, model)]
+    return log_mean(np.sum(gains, axis=0, dtype=float))
+
+
+def _judge(
+    cross: Cross,
+    model: MarkerModel,
+    genome: list[Sites],
+    needed: float,
+    case: tuple[Chromosome, int],
+) -> Finding | None:
+    chromosome, index = case
+    calls = chromosome.calls[index]
+    curves = linkage_curves(cross, model, calls, genome)
+    own = [sites.chromosome.name for sites in genome].index(chromosome.name)
+    positions = genome[own].positions
+    given = int(np.searchsorted(positions, chromosome.positions[index]))
+    low, high = slot(genome[own].chromosome, index)
+    in_slot = (low <= positions) & (positions <= high)
+    here, in_order = curves[own][given], curves[own][in_slot].max()
+    noise = _noisy(1 / linkage_ratios(cross, model, calls, genome[own])[given])
+    noisy = here + log_mean(noise)
+
+    # Past an end, noise and distance look alike, and either way the marker is at fault.
+    markers = chromosome.positions
+    nearby = curves[own][in_slot & (markers[0] <= positions) & (positions <= markers[-1])].max()
+
+    curves[own][in_slot] = -np.inf
+    elsewhere = log_mean(np.concatenate(curves))
+    target = int(np.argmax([curve.max() for curve in curves]))
+    best = curves[target].max()
+    if max(elsewhere, noisy) - here < needed:
+        return None
+    if elsewhere > noisy and best - in_order > _CLEARLY:
+        position = genome[target].positions[curves[target].argmax()]
+        return _misplaced(case, genome[target].chromosome.name, position, best - here)
+    if noisy - here > needed and noisy - nearby > needed / 2:
+        return _unreliable(case, noise.argmax() == len(_NOISE) - 1, noisy - here)
+    return None
+
+
+def _misplaced(case: tuple[Chromosome, int], name: str, position: float, gain: float) -> Finding:
+    chromosome, index = case
+    marker = chromosome.markers[index]
+    return Finding(
+        MISPLACED,
+        f"{marker} is mapped to chromosome {chromosome.name} at {chromosome.positions[index]:.1f} "
+        f"cM, but fits chromosome {name} at {position:.1f} cM better, by LOD {lod(gain):.1f}.",
+        "Look the marker up in the genome assembly. Move it, or leave it out.",
+        marker,
+        chromosome.name,
+        details={"best_chr": name, "best_pos": float(position), "lod": lod(gain)},
+    )
+
+
+def _unreliable(case: tuple[Chromosome, int], unlinked: bool, gain: float) -> Finding:
+    chromosome, index = case
+    marker = chromosome.markers[index]
+    fault = "shows no linkage to its neighbours" if unlinked else "often contradicts its neighbours"
+    at_end = index in (0, len(chromosome.markers) - 1)
+    doubt = " It may also lie further out than the map says." * at_end
+    return Finding(
+        ERRORS,
+        f"{marker} {fault} (LOD {lod(gain):.1f}), and fits nowhere else on the map.{doubt}",
+        "Score the marker again, or leave it out.",
+        marker,
+        chromosome.name,
+        details={"lod": lod(gain)},
+    )
