@@ -98,4 +98,4 @@ def test_residual_heterozygotes_are_missing():
     assert "--design ril-self" in refusal(rows)
     cross = read(rows, design="ril-self")
     assert set(np.unique(all_calls(cross))) == {MISSING, AA, BB}
-    assert "Heterozygous calls, set to missing: 20." in cross.notes
+    assert "Residual heterozygotes, set to missing: 20 (4% of the calls)." in cross.notes

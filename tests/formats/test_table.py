@@ -9,7 +9,7 @@ import pytest
 from gamete.core.errors import InputError, Problems
 from gamete.formats import files
 from gamete.formats.columns import read_values, table_columns
-from gamete.formats.table import read_table, table_name
+from gamete.formats.table import read_tables, table_name
 from tests.formats.cross_files import save
 
 ROWS = [["id", "Größe µm", "note"], ["007", "1.5", "a, b; c"], ["008", "", "é"], ["9", "2", "x"]]
@@ -17,14 +17,14 @@ ROWS = [["id", "Größe µm", "note"], ["007", "1.5", "a, b; c"], ["008", "", "�
 
 def checked(source):
     problems = Problems(table_name(source))
-    table = read_table(source, problems)
+    table = read_tables(source, problems)[-1]
     problems.raise_if_any()
     return table
 
 
 def texts(source):
     table = checked(source)
-    return table.vocabulary.texts[table.cells].tolist()
+    return table.vocabulary.texts(table.cells).tolist()
 
 
 def values(tmp_path, cells, separator="\t"):
@@ -49,7 +49,7 @@ def test_gzip_is_found_by_content_and_the_source_is_the_stored_file(tmp_path):
     assert checked(path).source == ("t.csv", hashlib.sha256(path.read_bytes()).hexdigest())
 
 
-def test_workbook_gives_its_largest_sheet_with_error_cells_kept(tmp_path):
+def test_workbook_gives_its_sheets_with_error_cells_kept(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me"])
     sheet = book.create_sheet("data")
@@ -57,7 +57,7 @@ def test_workbook_gives_its_largest_sheet_with_error_cells_kept(tmp_path):
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
     assert texts(tmp_path / "t.xlsx") == [["id", "y"], ["007", "1.5"], ["8", "#DIV/0!"]]
-    assert checked(tmp_path / "t.xlsx").place(1, 1) == "row 3, column 3"
+    assert checked(tmp_path / "t.xlsx").place(1, 1) == "row 3, column 3 of the sheet 'data'"
 
 
 def test_untidy_file_keeps_its_own_row_and_column_numbers(tmp_path):

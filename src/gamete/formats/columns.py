@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import Problems
-from gamete.formats.table import Table
+from gamete.formats.table import ABSENT, Table
 from gamete.formats.vocabulary import BLANK
 
-ABSENT = -1
 NOT_GIVEN, UNREADABLE = -1, -2
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0*)?(?:[eE]\+0+)?")
@@ -25,10 +24,11 @@ class Column:
     table: Table
     index: int
     rows: np.ndarray
+    label: str = ""  # stands for the header
 
     @property
     def name(self) -> str:
-        return str(self.table.vocabulary.texts[self.table.cells[0, self.index]])
+        return self.label or self.table.header[self.index]
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -36,7 +36,12 @@ class Column:
 
     @cached_property
     def texts(self) -> np.ndarray:
-        return self.table.vocabulary.texts[self.cells]
+        return self.table.vocabulary.texts(self.cells)
+
+    @property
+    def filled_texts(self) -> np.ndarray:
+        """Blank where missing."""
+        return np.where(self.table.vocabulary.missing[self.cells], "", self.texts)
 
     def place(self, entry: int) -> str:
         if self.rows[entry] == ABSENT:
@@ -59,10 +64,9 @@ def repeats(names: Iterable[str]) -> Iterator[tuple[int, int]]:
 
 
 def read_ids(column: Column, problems: Problems) -> list[str]:
-    missing = column.table.vocabulary.missing[column.cells]
-    for entry in np.flatnonzero(missing).tolist():
+    for entry in np.flatnonzero(column.filled_texts == "").tolist():
         problems.add("missing IDs", f"{column.place(entry)}: the ID is missing. Fill it in.")
-    for first, again in repeats(np.where(missing, "", column.texts)):
+    for first, again in repeats(column.filled_texts):
         problems.add(
             "duplicate IDs",
             f"{column.place(again)}: the ID {column.texts[again]!r} is also at "
@@ -77,20 +81,23 @@ def read_numbers(
     """Floats, NaN where missing. `describe(entry)` says where a faulty one is."""
     values, doubtful = table.vocabulary.numbers(cells)
     is_text = np.isnan(values) & ~table.vocabulary.no_value[cells]
-    for entry in np.flatnonzero(is_text).tolist():
+    for entry, text in _entries(table, cells, is_text):
         problems.add(
             "cells of text among numbers",
-            f"{describe(entry)}: {table.vocabulary.texts[cells[entry]]!r} is not a number. "
+            f"{describe(entry)}: {text!r} is not a number. "
             "Correct it, or write NA if it is missing.",
         )
-    for entry in np.flatnonzero(doubtful).tolist():
-        text = table.vocabulary.texts[cells[entry]]
+    for entry, text in _entries(table, cells, doubtful):
         problems.add(
             "ambiguous numbers",
             f"{describe(entry)}: in {text!r} the {text[-4]!r} could mark decimals or thousands. "
             f"Write {text}0 or {text[:-4]}{text[-3:]}, and use one decimal mark throughout.",
         )
     return values
+
+
+def _entries(table: Table, cells: np.ndarray, chosen: np.ndarray) -> Iterator[tuple[int, str]]:
+    return zip(np.flatnonzero(chosen).tolist(), table.vocabulary.texts(cells[chosen]), strict=True)
 
 
 def read_values(
@@ -103,15 +110,23 @@ def read_values(
     filled = np.count_nonzero(~(vocabulary.no_value[column.cells] if numbers else missing))
     if 2 * numbers >= filled:
         return read_numbers(column.table, column.cells, describe, problems)
+    return read_factor(column)
+
+
+def read_factor(column: Column) -> pd.api.extensions.ExtensionArray:
+    missing = column.table.vocabulary.missing[column.cells]
     if "+" in column.texts:  # then a dash is the other level
         missing &= column.texts != "-"
     return pd.array(np.where(missing, np.nan, column.texts), dtype="str")
 
 
 def read_states(column: Column, spellings: Mapping[str, int]) -> np.ndarray:
-    """Each entry's state by the lower-case `spellings`, or else NOT_GIVEN or UNREADABLE."""
-    states = [spellings.get(plain_integer(text).casefold(), UNREADABLE) for text in column.texts]
-    return np.where(column.table.vocabulary.no_value[column.cells], NOT_GIVEN, states)
+    """Each entry's state by `spellings`, in any case; or else NOT_GIVEN or UNREADABLE."""
+    known = {text.casefold(): state for text, state in spellings.items()} | dict(spellings)
+    texts = map(plain_integer, column.texts)
+    states = np.array([known.get(t, known.get(t.casefold(), UNREADABLE)) for t in texts])
+    blank = column.table.vocabulary.no_value[column.cells]
+    return np.where(blank & (states == UNREADABLE), NOT_GIVEN, states)
 
 
 def plain_integer(text: str) -> str:

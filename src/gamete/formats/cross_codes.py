@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gamete.core.errors import InputError
@@ -36,7 +36,7 @@ class Coding:
     """`calls` maps each code, as `spelling` writes it, to the genotypes that it allows."""
 
     calls: Mapping[str, int]
-    alleles: tuple[str, str] = ("A", "B")
+    alleles: tuple[str, ...] = ("A", "B")
     spelling: Callable[[str], str] = standard_spelling
 
     def call(self, text: str) -> int | None:
@@ -48,14 +48,44 @@ class Coding:
         return replace(self, calls=calls, alleles=self.alleles[::-1])
 
 
+def split_codes(genotypes: str | Sequence[str]) -> list[str]:
+    listed = genotypes.split(",") if isinstance(genotypes, str) else genotypes
+    return [" ".join(str(code).split()) for code in listed]
+
+
+def distinct_spelling(texts: Collection[str]) -> Callable[[str], str]:
+    """Codes such as AA, Aa and aa differ by their case alone."""
+    return standard_spelling if len({*map(standard_spelling, texts)}) == len(texts) else str
+
+
+def numbered_coding(numbers: Mapping[str, int], design: Design, counts: Counter[str]) -> Coding:
+    """From each code's number in R/qtl. In inbred lines, BB is the commoner of 2 and 3."""
+    order = CALL_ORDER
+    used = [sum(counts[code] for code in numbers if numbers[code] == number) for number in (2, 3)]
+    if design.genotypes == (AA, BB) and used[0] >= used[1]:
+        order = (AA, BB, AB, NOT_BB, NOT_AA)
+    spelling = distinct_spelling(numbers)
+    calls = {spelling(code): order[n - 1] for code, n in numbers.items() if n <= len(order)}
+    named = AA in calls.values() and {AB, BB} & {*calls.values()}
+    return Coding(calls, _spelled_alleles(calls) if named else ("A", "B"), spelling)
+
+
+def with_heterozygotes(coding: Coding) -> Coding:
+    """For inbred lines, whose codes seldom list the heterozygotes that remain."""
+    a, b = coding.alleles
+    usual = ["H", "h", "het", "Het", a + b, b + a]
+    if set(coding.calls) == {"0", "1"}:
+        usual += ["0.5", "0,5"]
+    more = [code for code in map(coding.spelling, usual) if code not in (*coding.calls, "AN", "NA")]
+    return replace(coding, calls={**coding.calls, **dict.fromkeys(more, AB)})
+
+
 def listed_coding(genotypes: str | Sequence[str], design: Design | None) -> Coding:
     """The user's codes, in R/qtl's order."""
-    listed = genotypes.split(",") if isinstance(genotypes, str) else genotypes
-    texts = [" ".join(str(code).split()) for code in listed]
+    texts = split_codes(genotypes)
     if not 2 <= len(texts) <= len(CALL_ORDER) or len(set(filter(None, texts))) < len(texts):
         raise InputError(f"--genotypes needs two to five different codes. {ASK_FOR_CODES}.")
-    # Codes such as AA, Aa and aa differ by their case alone.
-    spelling = standard_spelling if len({*map(standard_spelling, texts)}) == len(texts) else str
+    spelling = distinct_spelling(texts)
     codes = [spelling(text) for text in texts]
     order = CALL_ORDER if len(codes) > 2 else _two_genotypes(codes, design)
     calls = dict(zip(codes, order, strict=False))

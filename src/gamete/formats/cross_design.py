@@ -49,14 +49,14 @@ def infer_design(calls: Counter[int], chromosome_copies: int) -> Design:
             return DESIGNS["f2"]
     raise Doubt(
         f"are {shares.ab:.0%} heterozygous, with {shares.aa:.0%} and {shares.bb:.0%} of the two "
-        "homozygotes, which fits no design clearly. Give --design bc, f2, ril-self, ril-sib or "
-        f"dh. If the codes were misread: {ASK_FOR_CODES}."
+        "homozygotes, which fits no design clearly. Give --design bc, f2, ril-self, ril-sib, dh "
+        f"or four-way. If the codes were misread: {ASK_FOR_CODES}."
     )
 
 
 def check_design(design: Design, calls: Counter[int], notes: list[str]) -> None:
     """Refuse a stated design that would discard much of the data, and note a poor fit."""
-    if not calls:
+    if not calls or design.name == "four-way":
         return
     shares = Shares.of(calls)
     rarer = min(shares.aa, shares.bb)

@@ -1,85 +1,72 @@
 """Finds the map, the genotypes and the phenotypes in R/qtl's csv, csvr, csvs and csvsr layouts."""
 
-from dataclasses import dataclass, replace
-from typing import NoReturn
-
 import numpy as np
 
 from gamete.core.errors import Problems
-from gamete.core.sources import Source
-from gamete.formats.columns import ABSENT, Column, read_ids, table_columns
+from gamete.formats.columns import Column, read_ids, read_numbers, table_columns
+from gamete.formats.cross_cells import CrossCells, gather_genotypes, give_up
+from gamete.formats.cross_join import rotate
+from gamete.formats.cross_map import MarkerMap, left_out
 from gamete.formats.table import Table
+from gamete.formats.vocabulary import BLANK
 
-_NAME, _CHROMOSOME, _POSITION, _FIRST_INDIVIDUAL = range(4)
+_NAME, _CHROMOSOME, _POSITION, _MALE_POSITION = range(4)
 _SUMMARY_LABELS = {"total", "totals", "sum", "mean", "average"}
+_NUMBERED_CALLS = np.arange(-1, 15)
 _LAYOUT = (
     "Row 1 names the traits and then the markers, row 2 gives each marker's chromosome and row 3 "
     "its position in cM; leave rows 2 and 3 blank under the traits. The table may be transposed."
 )
 
 
-@dataclass(frozen=True, eq=False)
-class CrossCells:
-    """A cross's cells, found but not yet interpreted.
-
-    `map` has three rows (name, chromosome, position) and `genotypes` one for each individual;
-    both have a column for each marker. `columns` hold the traits, sex and direction, in the order
-    of `genotypes`. `ids` is None when the file has none.
-    """
-
-    map: Table
-    genotypes: Table
-    ids: list[str] | None
-    columns: list[Column]
-    notes: tuple[str, ...]
-    sources: tuple[Source, ...]
-
-    def column(self, name: str) -> Column | None:
-        """The column with this lower-case name, in any case."""
-        return next((column for column in self.columns if column.name.casefold() == name), None)
-
-    def describe(self, individual: int, column: Column | None = None) -> str:
-        """The place of an individual, or of its cell in `column`."""
-        place = self.genotypes.place(individual) if column is None else column.place(individual)
-        details = [] if column is None else [column.name]
-        details += [f"individual {self.ids[individual]}"] if self.ids else []
-        return f"{place} ({', '.join(details)})" if details else place
+def has_layout(table: Table) -> bool:
+    """Whether chromosomes and positions follow the names, and are blank for the first trait."""
+    table = _without_row_counter(table)
+    for side in (table, table.rotated()):
+        if len(side.cells) > _MALE_POSITION:
+            blank = side.vocabulary.missing[side.cells[_CHROMOSOME : _POSITION + 1]]
+            values, _ = side.vocabulary.numbers(side.cells[_POSITION])
+            if blank[:, 0].all() and (~blank[0] & ~np.isnan(values)).any():
+                return True
+    return False
 
 
-def find_cells(table: Table, phenotypes: Table | None, problems: Problems) -> CrossCells:
+def first_column(table: Table) -> Column:
+    """Of a table that `has_layout`, with the individuals' rows only."""
+    table = _without_row_counter(table)
+    side = table if table.vocabulary.missing[table.cells[_CHROMOSOME, 0]] else table.rotated()
+    return Column(side, 0, np.arange(_MALE_POSITION, len(side.cells)))
+
+
+def layout_cells(table: Table, problems: Problems, notes: list[str], *, keyed: bool) -> CrossCells:
+    """When `keyed`, for a join, the first column holds the IDs unless another is named id."""
     table = _individuals_as_rows(_without_row_counter(table), problems)
     is_marker = _marker_columns(table, problems)
-    markers = np.flatnonzero(is_marker)
-    individuals = _individual_rows(table, is_marker, problems)
-    columns = table_columns(table.select(np.r_[_NAME, individuals], np.flatnonzero(~is_marker)))
-    id_column = _find_id_column(columns) or (None if phenotypes is None else columns[0])
-    notes = list(table.notes)
-    if trailing := ", ".join(table.row(_NAME)[markers[-1] + 1 :]):
+    markers, others = np.flatnonzero(is_marker), np.flatnonzero(~is_marker)
+    by_sex = _has_male_positions(table, markers, others, keyed)
+    individuals = _individual_rows(table, _MALE_POSITION + by_sex, is_marker, problems)
+    every = table_columns(table, individuals)
+    columns = [every[index] for index in others]
+    named = [column for column in columns if column.name.casefold() == "id"]
+    key = named[0] if named else columns[0] if keyed or not columns[0].name else None
+    if trailing := ", ".join(table.header[markers[-1] + 1 :]):
         notes.append(f"After the markers and not on the map, so read as traits: {trailing}.")
-    cells = CrossCells(
-        map=table.select(np.arange(_FIRST_INDIVIDUAL), markers),
-        genotypes=table.select(individuals, markers),
-        ids=None if id_column is None else read_ids(id_column, problems),
-        columns=[column for column in columns if column is not id_column],
-        notes=tuple(notes),
+    genotypes = gather_genotypes([(table, individuals, markers)], problems)
+    return CrossCells(
+        map=_read_map(table, markers, genotypes.markers, by_sex, problems),
+        genotypes=genotypes,
+        ids=None if key is None else read_ids(key, problems),
+        columns=[column for column in columns if column is not key],
         sources=(table.source,),
+        id_name="id" if key is None else key.name,
     )
-    if phenotypes is None or id_column is None:
-        return cells
-    return _join(cells, id_column, phenotypes, problems)
-
-
-def _give_up(message: str, problems: Problems) -> NoReturn:
-    problems.add("faults of layout", message)
-    problems.fail()
 
 
 def _without_row_counter(table: Table) -> Table:
     """Drop the unnamed first column that R's write.csv and pandas' to_csv add."""
-    if list(table.vocabulary.texts[table.cells[:3, 0]]) not in (["", "0", "1"], ["", "1", "2"]):
+    if list(table.vocabulary.texts(table.cells[:3, 0])) not in (["", "0", "1"], ["", "1", "2"]):
         return table
-    height, width = table.cells.shape
-    return table.select(np.arange(height), np.arange(1, width))
+    return table.from_column(1) if table.cells.shape[1] > 1 else table
 
 
 def _individuals_as_rows(table: Table, problems: Problems) -> Table:
@@ -88,113 +75,89 @@ def _individuals_as_rows(table: Table, problems: Problems) -> Table:
         if table.vocabulary.missing[table.cells[_CHROMOSOME, 0]]:
             return table
         if table.vocabulary.missing[table.cells[0, _CHROMOSOME]]:
-            return _rotate(table, problems)
-    _give_up(f"this is not laid out as a cross. {_LAYOUT}", problems)
-
-
-def _rotate(table: Table, problems: Problems) -> Table:
-    if table.header_renamed:
-        _give_up(
-            "the header holds data, and pandas changes repeated values there (5 to 5.1). "
-            "Give the file's path, or read it with header=None.",
-            problems,
-        )
-    return table.rotated()
+            return rotate(table, problems)
+    give_up(
+        f"this is not laid out as a cross. {_LAYOUT} For a plain table of genotypes, give --map.",
+        problems,
+    )
 
 
 def _marker_columns(table: Table, problems: Problems) -> np.ndarray:
     """The columns from the first to the last that has a chromosome."""
-    if len(table.cells) <= _FIRST_INDIVIDUAL:
-        _give_up(f"there are no individuals below the map. {_LAYOUT}", problems)
+    if len(table.cells) <= _MALE_POSITION:
+        give_up(f"there are no individuals below the map. {_LAYOUT}", problems)
     placed = np.flatnonzero(~table.vocabulary.missing[table.cells[_CHROMOSOME]])
     if not len(placed):
-        _give_up(f"{table.place(_CHROMOSOME)} names no chromosomes. {_LAYOUT}", problems)
+        give_up(f"{table.place(_CHROMOSOME)} names no chromosomes. {_LAYOUT}", problems)
     positions, _ = table.vocabulary.numbers(table.cells[_POSITION])
     if np.isnan(positions[placed]).all() or not table.vocabulary.missing[table.cells[_POSITION, 0]]:
-        _give_up(f"{table.place(_POSITION)} does not hold the positions. {_LAYOUT}", problems)
+        give_up(f"{table.place(_POSITION)} does not hold the positions. {_LAYOUT}", problems)
     is_marker = ~np.isnan(positions)
     is_marker[placed[0] : placed[-1] + 1] = True
     return is_marker
 
 
-def _individual_rows(table: Table, is_marker: np.ndarray, problems: Problems) -> np.ndarray:
+def _has_male_positions(table: Table, markers: np.ndarray, others: np.ndarray, keyed: bool) -> bool:
+    """Whether row 4 is a second map, and not an individual with no traits and numbered calls."""
+    cells = table.cells[_MALE_POSITION]
+    values, _ = table.vocabulary.numbers(cells[markers])
+    values = values[~np.isnan(values)]
+    if not table.vocabulary.missing[cells[others]].all() or 2 * len(values) < len(markers):
+        return False
+    has_ids = keyed or "id" in (name.casefold() for name in table.header)
+    return not np.isin(values, _NUMBERED_CALLS).all() or (has_ids and values[0] == 0 < values.max())
+
+
+def _individual_rows(
+    table: Table, first: int, is_marker: np.ndarray, problems: Problems
+) -> np.ndarray:
     missing = table.vocabulary.missing
     rows = []
-    for row in range(_FIRST_INDIVIDUAL, len(table.cells)):
+    for row, label in enumerate(table.vocabulary.texts(table.cells[first:, 0]), first):
         cells = table.cells[row]
-        label = table.vocabulary.texts[cells[0]]
         if label.casefold().rstrip(":") in _SUMMARY_LABELS and missing[cells[is_marker]].all():
             message = f"{table.place(row)}: {label!r} is a summary, not an individual. Delete it."
             problems.add("summary rows", message)
         elif not (missing[cells[0]] and missing[cells].all()):
             rows.append(row)
     if not rows:
-        _give_up(f"there are no individuals below the map. {_LAYOUT}", problems)
+        give_up(f"there are no individuals below the map. {_LAYOUT}", problems)
     return np.array(rows)
 
 
-def _find_id_column(columns: list[Column], name: str = "id") -> Column | None:
-    """The column of that name, or named id, or else an unnamed first one."""
-    for wanted in filter(None, (name.casefold(), "id")):
-        for column in columns:
-            if column.name.casefold() == wanted:
-                return column
-    return None if columns[0].name else columns[0]
+def _read_map(
+    table: Table, columns: np.ndarray, names: list[str], by_sex: bool, problems: Problems
+) -> MarkerMap:
+    row_of = {"chromosome": _CHROMOSOME, "male": _MALE_POSITION}
 
+    def place(entry: int, role: str) -> str:
+        return table.place(row_of.get(role, _POSITION), columns[entry])
 
-def _join(cells: CrossCells, key: Column, phenotypes: Table, problems: Problems) -> CrossCells:
-    """Add a second table's columns, matching its individuals by ID."""
-    other_key = _matching_id_column(key, phenotypes, problems)
-    row_of = dict(zip(read_ids(other_key, problems), other_key.rows, strict=True))
-    rows = np.array([row_of.get(name, ABSENT) for name in key.texts])
-    untyped = sorted(row_of.keys() - set(key.texts))
-    _report_near_misses(key, np.flatnonzero(rows == ABSENT), untyped, problems)
-    notes = [*cells.notes, *phenotypes.notes]
-    if unmeasured := np.count_nonzero(rows == ABSENT):
-        notes.append(f"Individuals with genotypes only, kept with missing traits: {unmeasured:,}.")
-    if untyped:
-        notes.append(f"Individuals with phenotypes only, left out: {len(untyped):,}.")
-    added = [c for c in table_columns(other_key.table, rows) if c.index != other_key.index]
-    return replace(
-        cells,
-        columns=cells.columns + added,
-        notes=tuple(notes),
-        sources=(*cells.sources, phenotypes.source),
-    )
+    def describe(entry: int, role: str) -> str:
+        return f"{place(entry, role)} (marker {names[entry]})"
 
-
-def _matching_id_column(key: Column, table: Table, problems: Problems) -> Column:
-    """The ID column of `table`, in the orientation that shares more IDs with `key`."""
-    found = [_find_id_column(table_columns(t), key.name) for t in (table, table.rotated())]
-    candidates = [column for column in found if column is not None and len(column.rows)]
-    if not candidates:
-        _give_up(
-            f"the phenotypes have no column {key.name or 'id'!r} to join by. "
-            "Give the column of IDs the same name in both tables.",
-            problems,
-        )
-    ids = set(key.texts)
-    best = max(candidates, key=lambda column: len(ids.intersection(column.texts)))
-    if ids.isdisjoint(best.texts):
-        _give_up(
-            f"no ID is in both tables: the genotypes start with {key.texts[0]!r} and the "
-            f"phenotypes with {best.texts[0]!r}. Spell the IDs alike in both.",
-            problems,
-        )
-    if best.table.is_rotated:
-        return replace(best, table=_rotate(table, problems))
-    return best
-
-
-def _report_near_misses(
-    key: Column, unmatched: np.ndarray, others: list[str], problems: Problems
-) -> None:
-    """Spreadsheets strip leading zeros, which would lose some individuals' traits but not all."""
-    loose = {name.casefold().lstrip("0"): name for name in others}
-    for entry in unmatched:
-        if other := loose.get(key.texts[entry].casefold().lstrip("0")):
+    labels = list(Column(table.rotated(), _CHROMOSOME, columns).filled_texts)
+    skipped = left_out(labels)
+    unplaced = table.vocabulary.no_value[table.cells[_POSITION, columns]]
+    for entry, label in enumerate(labels):
+        if not label:
             problems.add(
-                "IDs spelled in two ways",
-                f"{key.place(entry)}: the ID {key.texts[entry]!r} is {other!r} among the "
-                "phenotypes. Spell it alike in both tables.",
+                "markers with no chromosome",
+                f"{place(entry, 'chromosome')}: the marker {names[entry]!r} has no chromosome. "
+                "Give one, or 'un' to leave it out. A trait belongs before the markers.",
             )
+        elif unplaced[entry] and label not in skipped:
+            problems.add(
+                "missing positions",
+                f"{describe(entry, 'cM')}: the position is missing. Give it in cM, or set the "
+                "marker's chromosome to 'un' to leave it out.",
+            )
+
+    def read(role: str) -> np.ndarray:
+        cells = table.cells[row_of.get(role, _POSITION), columns]
+        cells[[label in skipped for label in labels]] = BLANK
+        return read_numbers(table, cells, lambda entry: describe(entry, role), problems)
+
+    if by_sex:
+        return MarkerMap(names, labels, place, None, read("female"), read("male"))
+    return MarkerMap(names, labels, place, read("cM"))

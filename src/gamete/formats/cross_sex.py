@@ -4,14 +4,14 @@ import numpy as np
 
 from gamete.core.errors import Problems
 from gamete.formats.columns import NOT_GIVEN, UNREADABLE, read_states
-from gamete.formats.cross_layouts import CrossCells
+from gamete.formats.cross_cells import CrossCells
 
 FEMALE, MALE = 0, 1
 FORWARD, REVERSE = 0, 1
 
 _SEXES = dict.fromkeys(["0", "f", "female", "\N{FEMALE SIGN}"], FEMALE)
 _SEXES |= dict.fromkeys(["1", "m", "male", "\N{MALE SIGN}"], MALE)
-_DIRECTIONS = {"0": FORWARD, "1": REVERSE}
+DIRECTIONS = {"0": FORWARD, "1": REVERSE}
 
 
 def read_sexes(cells: CrossCells, stated: str | None, problems: Problems) -> np.ndarray:
@@ -19,18 +19,21 @@ def read_sexes(cells: CrossCells, stated: str | None, problems: Problems) -> np.
     default = NOT_GIVEN if stated is None else _SEXES[stated]
     column = cells.column("sex")
     if column is None:
-        return np.full(len(cells.genotypes.cells), default)
-    if "2" in column.texts and "0" not in column.texts:
+        return np.full(len(cells), default)
+    if not cells.stated.sexes and "2" in column.texts and "0" not in column.texts:
         problems.add(
             "unknown sexes",
             f"{column.table.place(column=column.index)}: sex coded 1 and 2 is ambiguous, as "
             "programs differ on which is male. Write female and male.",
         )
         return np.full(len(column.rows), UNREADABLE)
-    sexes = read_states(column, _SEXES)
+    sexes = read_states(column, cells.stated.sexes or _SEXES)
+    choices = (
+        " or ".join(cells.stated.sexes) or "female or male, f or m, or 0 for female and 1 for male"
+    )
     for entry, sex in enumerate(sexes):
         if sex == UNREADABLE:
-            fault = "is not a sex. Write female or male, f or m, or 0 for female and 1 for male."
+            fault = f"is not a sex. Write {choices}."
         elif stated and sex not in (default, NOT_GIVEN):
             fault = f"contradicts --sex {stated}. Leave the option out."
         else:
@@ -45,13 +48,13 @@ def read_directions(cells: CrossCells, problems: Problems) -> np.ndarray:
     """FORWARD, REVERSE, NOT_GIVEN or UNREADABLE, from R/qtl's pgm column."""
     column = cells.column("pgm")
     if column is None:
-        return np.full(len(cells.genotypes.cells), NOT_GIVEN)
-    directions = read_states(column, _DIRECTIONS)
+        return np.full(len(cells), NOT_GIVEN)
+    directions = read_states(column, cells.stated.directions or DIRECTIONS)
     for entry in np.flatnonzero(directions == UNREADABLE).tolist():
         problems.add(
             "unknown directions",
             f"{cells.describe(entry, column)}: {column.texts[entry]!r} is not a direction of "
-            "the cross. Write 0 or 1.",
+            f"the cross. Write {' or '.join(cells.stated.directions or DIRECTIONS)}.",
         )
     return directions
 

@@ -1,41 +1,69 @@
 """A cross's traits: the columns other than the markers, ID, sex and direction."""
 
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from gamete.core.errors import Problems
-from gamete.formats.columns import Column, read_values, repeats
-from gamete.formats.cross_layouts import CrossCells
+from gamete.formats.columns import Column, read_factor, read_values, repeats
+from gamete.formats.cross_cells import CrossCells
 
-_RESERVED = {"id", "sex", "pgm"}
-_SENTINELS = {-9, -99, -999, -9999}
+RESERVED = {"id", "sex", "pgm"}
+_SENTINELS = (-9, -99, -999, -9999)
+_BLOCK_CELLS = 250_000
 
 
 def read_traits(cells: CrossCells, problems: Problems, notes: list[str]) -> pd.DataFrame:
     _check_names(cells.columns, problems)
-    traits = {
-        column.name: read_values(column, partial(cells.describe, column=column), problems)
-        for column in cells.columns
-        if column.name and column.name.casefold() not in _RESERVED
-    }
-    for name, values in traits.items():
-        if isinstance(values, np.ndarray):
-            negative = set(values[values < 0].tolist())
-            if len(negative) == 1 and negative <= _SENTINELS:
-                notes.append(f"{name} has {negative.pop():g}, read as a value: NA means missing.")
-    if not traits:
+    columns = [c for c in cells.columns if c.name and c.name.casefold() not in RESERVED]
+    values, clean = _read_plain_numbers(columns, len(cells))
+    factors = {}
+    for index, column in enumerate(columns):
+        if column.name in cells.stated.factors:
+            factors[index] = read_factor(column)
+        elif not clean[index]:
+            found = read_values(column, partial(cells.describe, column=column), problems)
+            if not isinstance(found, np.ndarray):
+                factors[index] = found
+    lowest = np.fmin.reduce(values, axis=1)
+    for index in np.flatnonzero(np.isin(lowest, _SENTINELS)).tolist():
+        if index not in factors and not (values[index][values[index] < 0] > lowest[index]).any():
+            name = columns[index].name
+            notes.append(f"{name} has {lowest[index]:g}, read as a value: NA means missing.")
+    if not columns:
         notes.append("There are no traits. If they are in a second file, give --phenotypes.")
-    ids = cells.ids or [str(number + 1) for number in range(len(cells.genotypes.cells))]
-    return pd.DataFrame(traits, index=pd.Index(ids, name="id"))
+    ids = pd.Index(cells.ids or [str(number + 1) for number in range(len(cells))], name="id")
+    traits = pd.DataFrame(values.T, ids, copy=False)
+    if factors:
+        parts = [traits.drop(columns=list(factors)), pd.DataFrame(factors, ids)]
+        traits = pd.concat(parts, axis=1).sort_index(axis=1)
+    return traits.set_axis([column.name for column in columns], axis=1)
+
+
+def _read_plain_numbers(columns: list[Column], size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`values[column, individual]`, and the columns that hold nothing else. Many at a time."""
+    values, clean = np.empty((len(columns), size)), np.empty(len(columns), bool)
+    width, done = 1 + _BLOCK_CELLS // size, 0
+    for _, group in groupby(columns, lambda column: (id(column.table), id(column.rows))):
+        alike = list(group)
+        table, rows = alike[0].table, alike[0].rows
+        for start in range(0, len(alike), width):
+            block = table.block(rows, np.array([c.index for c in alike[start : start + width]]))
+            found, doubtful = table.vocabulary.numbers(block)
+            blank = np.isnan(found)
+            doubtful[blank] = ~table.vocabulary.missing[block[blank]]
+            target = slice(done, done := done + block.shape[1])
+            values[target], clean[target] = found.T, ~doubtful.any(axis=0)
+    return values, clean
 
 
 def _check_names(columns: list[Column], problems: Problems) -> None:
     def place(index: int) -> str:
         return columns[index].table.place(0, columns[index].index)
 
-    names = [c.name.casefold() if c.name.casefold() in _RESERVED else c.name for c in columns]
+    names = [c.name.casefold() if c.name.casefold() in RESERVED else c.name for c in columns]
     for index, name in enumerate(names):
         if not name and columns[index].index > 0:  # a first one holds R's or pandas' row names
             problems.add("unnamed traits", f"{place(index)}: name this trait, or delete it.")

@@ -1,4 +1,4 @@
-"""The X chromosome of a backcross or F2, checked against sex and cross direction."""
+"""The X chromosome of a backcross, F2 or four-way cross, checked against sex and cross direction."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +9,12 @@ import numpy as np
 from gamete.core.errors import Problems
 from gamete.formats.columns import NOT_GIVEN
 from gamete.formats.cross_genotypes import keep_possible
-from gamete.formats.cross_layouts import CrossCells
+from gamete.formats.cross_cells import CrossCells
 from gamete.formats.cross_sex import FEMALE, FORWARD, MALE, REVERSE, require_directions
-from gamete.genetics.designs import AA, AB, BB, MISSING
+from gamete.genetics.designs import AA, AB, AC, AD, BB, BC, BD, MISSING
 
 _ANY = AA | AB | BB
+_DAUGHTERS, _SONS = AC | BC, AD | BD
 _POSSIBLE_IN_FEMALES = {FORWARD: AA | AB, REVERSE: BB | AB}
 # Genotyping errors explain this many impossible calls in all, or this share of the calls.
 _HANDFUL, _HANDFUL_SHARE = 5, 0.03
@@ -75,6 +76,45 @@ def settle_calls(
         keep_possible(calls, possible)
         np.copyto(calls, given, where=given & possible == 0)
         return
+    _report_contradictions(cells, calls, possible, male, problems)
+    _note_dropped(keep_possible(calls, possible), notes)
+
+
+def number_to_genotype(calls: np.ndarray, sexes: np.ndarray, directions: np.ndarray) -> None:
+    """Recode in place the X of an R/qtl object, whose 1 and 2 depend on sex and direction."""
+    calls[(sexes == MALE) & (calls == AB)] = BB
+    calls[(sexes == FEMALE) & (directions == REVERSE) & (calls == AA)] = BB
+
+
+def infer_four_way_sexes(calls: np.ndarray, sexes: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Fill in those not given. Daughters have the father's X, and sons his Y."""
+    lead = count_impossible(calls, _DAUGHTERS)[0] - count_impossible(calls, _SONS)[0]
+    shown = (sexes == NOT_GIVEN) & (lead != 0)
+    if shown.any():
+        notes.append(f"Sexes inferred from the X calls, with D for the Y: {shown.sum():,}.")
+    return np.where(shown, np.where(lead > 0, MALE, FEMALE), sexes)
+
+
+def settle_four_way_calls(
+    cells: CrossCells, calls: np.ndarray, sexes: np.ndarray, problems: Problems, notes: list[str]
+) -> None:
+    """As `settle_calls`. Partial calls stay as they are, as the error model counts their width."""
+    possible = np.select([sexes == FEMALE, sexes == MALE], [_DAUGHTERS, _SONS], _DAUGHTERS | _SONS)
+    exchanged = (calls >> 2) | ((calls & _DAUGHTERS) << 2)
+    wrong, wrong_if_exchanged = (count_impossible(c, possible)[0].sum() for c in (calls, exchanged))
+    if wrong > max(_HANDFUL, 10 * wrong_if_exchanged):
+        notes.append("On the X, C and D were exchanged, so that D stands for the sons' Y.")
+        calls[:] = exchanged
+    if not _keeping.get():
+        _report_contradictions(cells, calls, possible, sexes == MALE, problems)
+        impossible = (calls != MISSING) & (calls & possible == 0)
+        calls[impossible] = MISSING
+        _note_dropped(int(impossible.sum()), notes)
+
+
+def _report_contradictions(
+    cells: CrossCells, calls: np.ndarray, possible: np.ndarray, male: np.ndarray, problems: Problems
+) -> None:
     impossible, typed = count_impossible(calls, possible)
     for entry in np.flatnonzero(suspects(impossible, typed)).tolist():
         who = "male" if male[entry] else "female of this cross direction"
@@ -83,7 +123,10 @@ def settle_calls(
             f"{cells.describe(entry)}: {impossible[entry]:,} of {typed[entry]:,} X calls cannot "
             f"occur in a {who}. Check the sex and any pgm, or set those calls to missing.",
         )
-    if dropped := keep_possible(calls, possible):
+
+
+def _note_dropped(dropped: int, notes: list[str]) -> None:
+    if dropped:
         notes.append(f"X calls impossible for the sex or direction, set to missing: {dropped:,}.")
 
 
@@ -125,7 +168,9 @@ def _possible(female: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return possible
 
 
-def count_impossible(calls: np.ndarray, possible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def count_impossible(
+    calls: np.ndarray, possible: np.ndarray | int
+) -> tuple[np.ndarray, np.ndarray]:
     """For each individual, the impossible calls and all calls."""
     typed = calls != MISSING
     return (typed & (calls & possible == 0)).sum(axis=0), typed.sum(axis=0)

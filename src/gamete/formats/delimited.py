@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import charset_normalizer
 
@@ -19,14 +20,25 @@ _SAMPLE_LINES = 24
 _SAMPLE_LINE_LENGTH = 1_000
 
 
+class Dialect(NamedTuple):
+    """What a control file says of its tables."""
+
+    separator: str = ""
+    comment: str = ""  # starts each of the lines above the header
+    missing: tuple[str, ...] = ()
+
+
 class DelimitedText:
     """A text file whose encoding and separator have been worked out."""
 
-    def __init__(self, content: bytes, name: str) -> None:
+    def __init__(self, content: bytes, name: str, dialect: Dialect) -> None:
         self._name = name
         # Kept as UTF-8, since StringIO would take four bytes a character.
-        self._content = _decode(content, name).encode()
-        self.separator = self._find_separator()
+        self.content = decode(content, name)
+        self.comments = self._blank_comments(dialect.comment) if dialect.comment else ""
+        header = next(filter(str.strip, self._lines()), "")
+        stated = dialect.separator if dialect.separator in header else ""
+        self.separator = stated or (self._find_separator() if header else "")
 
     def rows(self, *, skip_spaces: bool) -> Iterator[list[str]]:
         """`skip_spaces` ignores the spaces that follow a separator."""
@@ -46,7 +58,15 @@ class DelimitedText:
             ) from None
 
     def _lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(self._content), "utf-8")
+        return io.TextIOWrapper(io.BytesIO(self.content), "utf-8")
+
+    def _blank_comments(self, mark: str) -> str:
+        """Their lines stay, so that rows keep their numbers."""
+        start = re.escape(mark.encode(errors="replace"))
+        found = re.match(rb'(?:"?%b[^\r\n]*+|[\r\n])*+' % start, self.content)
+        if comments := found[0] if found else b"":
+            self.content = re.sub(rb"[^\r\n]", b"", comments) + self.content[len(comments) :]
+        return comments.decode()
 
     def _find_separator(self) -> str:
         import clevercsv
@@ -63,7 +83,8 @@ class DelimitedText:
         return str(dialect.delimiter)
 
 
-def _decode(content: bytes, name: str) -> str:
+def decode(content: bytes, name: str) -> bytes:
+    """As UTF-8."""
     # The library's scores are made for prose and misjudge tables of codes, so they are not used.
     matches = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
@@ -73,7 +94,7 @@ def _decode(content: bytes, name: str) -> str:
         raise InputError(
             f"{name} is not a table in a known format or encoding. Save it as UTF-8 CSV or xlsx."
         )
-    return str(match).removesuffix("\x1a")  # the end-of-file mark of old Windows programs
+    return str(match).removesuffix("\x1a").encode()  # old Windows programs end a file so
 
 
 def _first_cells(line: str) -> str:

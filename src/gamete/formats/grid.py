@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamete.formats.vocabulary import BLANK, Codebook
+from gamete.formats.vocabulary import BLANK
 
 _MOST_TITLE_ROWS = 20
 
@@ -14,7 +14,6 @@ _MOST_TITLE_ROWS = 20
 class Grid(NamedTuple):
     """Row and column numbers count from 1, as in the file."""
 
-    texts: list[str]
     cells: np.ndarray
     row_numbers: np.ndarray
     column_numbers: np.ndarray
@@ -23,13 +22,8 @@ class Grid(NamedTuple):
     usual_width: int
 
 
-def build_grid(raw_rows: Iterable[list[str]]) -> Grid:
-    codebook = Codebook()
-    rows = {}
-    for number, raw in enumerate(raw_rows, 1):
-        row = np.fromiter(map(codebook.__getitem__, raw), np.int32, len(raw))
-        if np.count_nonzero(row):
-            rows[number] = row
+def build_grid(coded_rows: Iterable[np.ndarray]) -> Grid:
+    rows = {number: row for number, row in enumerate(coded_rows, 1) if np.count_nonzero(row)}
     titles = _title_rows(rows)
     for number in titles:
         del rows[number]
@@ -42,7 +36,7 @@ def build_grid(raw_rows: Iterable[list[str]]) -> Grid:
     used = np.flatnonzero(cells.any(axis=0))
     if len(used) < usual_width:
         cells = cells.take(used, axis=1)
-    return Grid(codebook.texts, cells, np.array(row_numbers), used + 1, titles, ragged, usual_width)
+    return Grid(cells, np.array(row_numbers), used + 1, titles, ragged, usual_width)
 
 
 def _title_rows(rows: dict[int, np.ndarray]) -> list[int]:

@@ -9,39 +9,47 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamete.core.errors import InputError
-from gamete.formats.files import require_size
+from gamete.core.errors import InputError, suggest
+from gamete.formats.bundles import ZIP_FAULTS, ZIP_SIGNATURE
+from gamete.formats.files import File, require_size
 
-_ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = re.compile(rb"xl/workbook\.|opendocument\.spreadsheet")
 _PANDAS_BLANK_NAME = re.compile(r"Unnamed: \d+")
 
 
 def is_workbook(content: bytes) -> bool:
-    return content.startswith((_ZIP_SIGNATURE, _XLS_SIGNATURE))
+    is_zip = content.startswith(ZIP_SIGNATURE)
+    return bool(_WORKBOOK_PARTS.search(content)) if is_zip else content.startswith(_XLS_SIGNATURE)
 
 
-def workbook_rows(content: bytes, name: str) -> tuple[Iterator[list[str]], list[str]]:
-    """The largest visible sheet, and a note if there was a choice."""
+def workbook_sheets(file: File) -> dict[str, Iterator[list[str]]]:
+    """The rows of the sheet that was asked for, or else of every visible one."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        if content.startswith(_ZIP_SIGNATURE):
-            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            require_size(name, sum(part.file_size for part in parts))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
-        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError):
+        if file.content.startswith(ZIP_SIGNATURE):
+            parts = zipfile.ZipFile(io.BytesIO(file.content)).infolist()
+            require_size(file.name, sum(part.file_size for part in parts))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        if file.part is not None:
+            titles = [
+                title for title in book.sheet_names if title.casefold() == file.part.casefold()
+            ]
+            if not titles:
+                advice = suggest(file.part, book.sheet_names)
+                raise InputError(f"{file.name} has no sheet {file.part!r}. {advice}")
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
+    except (CalamineError, *ZIP_FAULTS):
         raise InputError(
-            f"{name} is not a readable spreadsheet. Save the table as CSV, or as xlsx with no "
-            "password; unpack a zip archive first."
+            f"{file.name} is not a readable spreadsheet. Save the table as CSV, or as xlsx with "
+            "no password; unpack a zip archive first."
         ) from None
-    if sheet is None:
-        return iter([]), []
-    notes = [f"Read the sheet {sheet.name!r} of {name}."] if len(visible) > 1 else []
-    return map(_spell_row, sheet.to_python(skip_empty_area=False, preserve_errors=True)), notes
+    return {
+        sheet.name: map(_spell_row, sheet.to_python(skip_empty_area=False, preserve_errors=True))
+        for sheet in sheets
+    }
 
 
 def frame_rows(frame: pd.DataFrame) -> Iterator[list[str]]:

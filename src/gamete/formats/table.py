@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +13,19 @@ import pandas as pd
 
 from gamete.core.errors import InputError, Problems
 from gamete.core.sources import Source
-from gamete.formats.delimited import DelimitedText
-from gamete.formats.files import read_file
+from gamete.formats.bundles import ZIP_SIGNATURE
+from gamete.formats.delimited import DelimitedText, Dialect
+from gamete.formats.files import File, open_file
 from gamete.formats.grid import Grid, build_grid
-from gamete.formats.sheets import frame_rows, has_renamed_columns, is_workbook, workbook_rows
-from gamete.formats.vocabulary import Vocabulary
+from gamete.formats.sheets import frame_rows, has_renamed_columns, is_workbook, workbook_sheets
+from gamete.formats.vocabulary import BLANK, Bulk, Codebook, Vocabulary
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
+ABSENT = -1  # stands for a row that a table lacks
+
+_UNSTATED = Dialect()
+_STATED_ROWS = re.compile(r"^\W+nrow\s+(\d{1,12})\b", re.MULTILINE)
 # The top rows say what the others mean, so nothing more can be checked if one is left out.
 _HEADING_ROWS = 3
 
@@ -39,9 +47,11 @@ class Table:
     file_label: str = ""  # ends each place, when problems span several files
     header_renamed: bool = False  # pandas may have changed repeated cells of row 0
     is_rotated: bool = False
+    sheet: str | None = None  # its title, in a workbook of several
 
-    def row(self, index: int) -> list[str]:
-        return list(self.vocabulary.texts[self.cells[index]])
+    @cached_property
+    def header(self) -> list[str]:
+        return list(self.vocabulary.texts(self.cells[0]))
 
     def rotated(self) -> "Table":
         """Rows as columns. Places still refer to the file."""
@@ -53,13 +63,19 @@ class Table:
             is_rotated=not self.is_rotated,
         )
 
-    def select(self, rows: np.ndarray, columns: np.ndarray) -> "Table":
+    def from_column(self, first: int) -> "Table":
         return replace(
-            self,
-            cells=self.cells[np.ix_(rows, columns)],
-            row_numbers=self.row_numbers[rows],
-            column_numbers=self.column_numbers[columns],
+            self, cells=self.cells[:, first:], column_numbers=self.column_numbers[first:]
         )
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """A copy of these cells, blank in ABSENT rows. `columns` are in rising order."""
+        if len(columns) and columns[-1] - columns[0] + 1 == len(columns):
+            cells = self.cells[rows, columns[0] : columns[-1] + 1]
+        else:
+            cells = self.cells[np.ix_(rows, columns)]
+        cells[rows == ABSENT] = BLANK
+        return cells
 
     def place(self, row: int | None = None, column: int | None = None) -> str:
         """Where a cell, a row or a column is in the file, such as "row 4, column 2"."""
@@ -80,49 +96,80 @@ def table_name(source: TableSource) -> str:
     return Path(source).name
 
 
-def read_table(source: TableSource, problems: Problems) -> Table:
-    """Read a table. Ragged rows are left out and added to `problems`, for the caller to raise."""
-    name = table_name(source)
-    if isinstance(source, pd.DataFrame):
-        grid, separator, notes = build_grid(frame_rows(source)), "", list[str]()
-        digest = hashlib.sha256(repr((grid.texts, grid.cells.shape)).encode())
-        digest.update(grid.cells.tobytes())
-        origin = Source(name, digest.hexdigest())
-    else:
-        grid, separator, notes, origin = _read_grid(Path(source).expanduser())
-    if not grid.cells.size:
-        raise InputError(f"{name} is empty. Give a table with a header row and data below it.")
-    label = "" if problems.subject == name else f" of {name}"
-    _report_ragged_rows(grid, label, problems)
-    if grid.titles:
-        notes.append(f"Skipped the title above row {grid.row_numbers[0]} of {name}.")
-    return Table(
-        origin,
-        Vocabulary(grid.texts, semicolons=separator == ";"),
-        grid.cells,
-        grid.row_numbers,
-        grid.column_numbers,
-        notes=tuple(notes),
-        file_label=label,
-        header_renamed=isinstance(source, pd.DataFrame) and has_renamed_columns(source),
+def read_tables(source: TableSource, problems: Problems) -> list[Table]:
+    """One table, or a workbook's sheets.
+
+    Ragged rows are left out and added to `problems`, for the caller to raise.
+    """
+    if not isinstance(source, pd.DataFrame):
+        return parse_tables(open_file(source), problems)
+    grid, vocabulary = _from_rows(frame_rows(source))
+    _require_cells([grid], "DataFrame")
+    digest = hashlib.sha256(repr(vocabulary.texts(grid.cells).tolist()).encode())
+    table = _table(grid, vocabulary, Source("DataFrame", digest.hexdigest()), None, problems)
+    return [replace(table, header_renamed=has_renamed_columns(source))]
+
+
+def parse_tables(file: File, problems: Problems, dialect: Dialect = _UNSTATED) -> list[Table]:
+    if is_workbook(file.content) or file.content.startswith(ZIP_SIGNATURE):
+        found = {title: _from_rows(rows, dialect) for title, rows in workbook_sheets(file).items()}
+        _require_cells([grid for grid, _ in found.values()], file.name)
+        found = {title: sheet for title, sheet in found.items() if sheet[0].cells.size}
+        named = len(found) > 1 or file.part is not None
+        return [
+            _table(grid, vocabulary, file.source, title if named else None, problems)
+            for title, (grid, vocabulary) in found.items()
+        ]
+    if file.part is not None:
+        raise InputError(f"{file.name} is one table, and has no part #{file.part}.")
+    text = DelimitedText(file.content, file.name, dialect)
+    spaced = text.separator == " "
+    grid, vocabulary = _from_text(text, dialect, skip_spaces=not spaced)
+    if spaced and grid.ragged:
+        # The runs of spaces line the columns up, and do not stand for blank cells.
+        grid, vocabulary = _from_text(text, dialect, skip_spaces=True)
+    _require_cells([grid], file.name)
+    stated, count = _STATED_ROWS.search(text.comments), len(grid.cells) + len(grid.ragged) - 1
+    if stated and int(stated[1]) not in (count, count + 1):
+        problems.add(
+            "files of the wrong length",
+            f"{file.name} has {count:,} rows, where its comment says nrow {stated[1]}. "
+            "Copy the file again, or correct the comment.",
+        )
+    return [_table(grid, vocabulary, file.source, None, problems)]
+
+
+def _from_text(
+    text: DelimitedText, dialect: Dialect, *, skip_spaces: bool
+) -> tuple[Grid, Vocabulary]:
+    return _from_rows(text.rows(skip_spaces=skip_spaces), dialect, text.separator)
+
+
+def _from_rows(
+    rows: Iterable[list[str]], dialect: Dialect = _UNSTATED, separator: str = ""
+) -> tuple[Grid, Vocabulary]:
+    codebook = Codebook()
+    grid = build_grid(map(codebook.encode, rows))
+    semicolons = separator == ";"
+    return grid, Vocabulary(
+        codebook.texts, Bulk(), semicolons=semicolons, also_missing=dialect.missing
     )
 
 
-def _read_grid(path: Path) -> tuple[Grid, str, list[str], Source]:
-    content, origin = read_file(path)
-    if is_workbook(content):
-        rows, notes = workbook_rows(content, path.name)
-        return build_grid(rows), "", notes, origin
-    if not content or content.isspace():
-        return build_grid([]), "", [], origin
-    text = DelimitedText(content, path.name)
-    del content
-    spaced = text.separator == " "
-    grid = build_grid(text.rows(skip_spaces=not spaced))
-    if spaced and grid.ragged:
-        # The runs of spaces line the columns up, and do not stand for blank cells.
-        grid = build_grid(text.rows(skip_spaces=True))
-    return grid, text.separator, [], origin
+def _require_cells(grids: list[Grid], name: str) -> None:
+    if not any(grid.cells.size for grid in grids):
+        raise InputError(f"{name} is empty. Give a table with a header row and data below it.")
+
+
+def _table(
+    grid: Grid, vocabulary: Vocabulary, source: Source, sheet: str | None, problems: Problems
+) -> Table:
+    name = source.name if sheet is None else f"the sheet {sheet!r}"
+    label = "" if problems.subject == name else f" of {name}"
+    _report_ragged_rows(grid, label, problems)
+    notes = [f"Skipped the title above row {grid.row_numbers[0]} of {name}."] if grid.titles else []
+    rows, columns = grid.row_numbers, grid.column_numbers
+    return Table(source, vocabulary, grid.cells, rows, columns, tuple(notes), label, sheet=sheet)
 
 
 def _report_ragged_rows(grid: Grid, label: str, problems: Problems) -> None:
@@ -138,4 +185,4 @@ def _report_ragged_rows(grid: Grid, label: str, problems: Problems) -> None:
             f"{grid.usual_width:,}. {way_out}",
         )
     if grid.ragged and np.searchsorted(grid.row_numbers, min(grid.ragged)) < _HEADING_ROWS:
-        problems.raise_if_any()
+        problems.fail()

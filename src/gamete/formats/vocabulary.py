@@ -2,24 +2,27 @@
 
 import math
 import re
-from functools import cached_property
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 BLANK = 0  # the code of the empty text
+# A number's form: its decimal mark, and whether that could also be for thousands.
+POINT, COMMA, DOUBTFUL = 1, 2, 4
 
 _MISSING = {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "\\n"}
 _MISSING |= {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
 # These can be real levels of a factor, such as a null allele or no treatment.
 _NO_VALUE = _MISSING | {"null", "none", "missing", "unknown", "nd", "n.d.", "*"}
 
-_PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 _ZERO_WIDTH = dict.fromkeys([0xFEFF, 0x200B])
-_NUMBER_FIELDS = np.dtype([("value", float), ("mark", "U1"), ("doubtful", bool)])
-_NOT_A_NUMBER = (math.nan, "", False)
+_NUMBER_FIELDS = np.dtype([("value", float), ("form", np.uint8)])
+_NOT_A_NUMBER = (math.nan, 0)
 
 
 class Codebook(dict[str, int]):
@@ -36,64 +39,85 @@ class Codebook(dict[str, int]):
             self.texts.append(text)
         return code
 
+    def encode(self, row: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(self.__getitem__, row), np.int32, len(row))
+
+
+class Bulk(NamedTuple):
+    """Numbers too many to keep as text, in pieces. The k-th of them all has the code ~k."""
+
+    values: Sequence[np.ndarray] = ()
+    forms: Sequence[np.ndarray] = ()
+    spell: Callable[[int], str] = str  # the k-th's text
+
 
 class Vocabulary:
-    """The distinct texts of one table. Its arrays are indexed by a cell's code."""
+    """The distinct texts of one table. Its arrays are indexed by a cell's code.
 
-    def __init__(self, texts: list[str], *, semicolons: bool) -> None:
-        self.texts = np.array(texts, object)
-        self._semicolons = semicolons
+    `missing` marks what is a missing value in any column, and `no_value` what is one where a
+    number or a code is expected. `also_missing` are further texts that the file declares so.
+    """
 
-    @cached_property
-    def missing(self) -> np.ndarray:
-        """Texts that mean a missing value in any column."""
-        return np.array([text.casefold() in _MISSING for text in self.texts])
+    def __init__(
+        self,
+        words: list[str],
+        bulk: Bulk,
+        *,
+        semicolons: bool = False,
+        also_missing: Collection[str] = (),
+    ) -> None:
+        self._words = np.array(words, object)
+        self._spell = bulk.spell
+        parsed = np.fromiter(map(_parse_number, words), _NUMBER_FIELDS, len(words))
+        # Reversed, so that negative codes index them.
+        self._values = np.concatenate([parsed["value"], *(v[::-1] for v in bulk.values[::-1])])
+        self._forms = np.concatenate([parsed["form"], *(f[::-1] for f in bulk.forms[::-1])])
+        self.missing, self.no_value = np.zeros((2, len(self._values)), bool)
+        self.missing[: len(words)] = [w.casefold() in _MISSING or w in also_missing for w in words]
+        if sentinels := [v for v, _ in map(_parse_number, also_missing) if not math.isnan(v)]:
+            self.missing |= np.isin(self._values, sentinels)
+            self._values[self.missing] = np.nan
+        self.no_value[: len(words)] = [word.casefold() in _NO_VALUE for word in words]
+        self.no_value |= self.missing
+        marks = _certain_marks(self._forms)
+        self._marks = (marks or COMMA) if semicolons else COMMA if marks == COMMA else POINT
 
-    @cached_property
-    def no_value(self) -> np.ndarray:
-        """Texts that mean a missing value where a number or a code is expected."""
-        return np.array([text.casefold() in _NO_VALUE for text in self.texts])
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def texts(self, cells: np.ndarray) -> np.ndarray:
+        in_bulk = (cells < 0) | (cells >= len(self._words))
+        texts = self._words[np.where(in_bulk, BLANK, cells)]
+        texts[in_bulk] = [self._spell(~code % len(self)) for code in cells[in_bulk].tolist()]
+        return texts
 
     def numbers(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """One column's values, NaN for other text, and where a mark could also be for thousands.
+        """Values, NaN for other text, and where a mark could also be for thousands.
 
-        In 1,234 or 1.234 the mark is taken as decimal only if the column's other numbers use it
-        so, or failing that the table's.
+        `cells` are a column, or columns side by side. In 1,234 or 1.234 the mark is taken as
+        decimal only if the column's other numbers use it so, or failing that the table's.
         """
-        numbers = self._numbers[cells]
-        doubtful = numbers["doubtful"]
+        forms = self._forms.take(cells)
+        doubtful = forms >= DOUBTFUL
         if doubtful.any():
-            marks = _certain_marks(numbers) or self._table_marks
-            if len(marks) == 1:
-                doubtful = doubtful & (numbers["mark"] != marks)
-        return numbers["value"].copy(), doubtful
-
-    @cached_property
-    def _numbers(self) -> np.ndarray:
-        return np.fromiter(map(_parse_number, self.texts), _NUMBER_FIELDS, len(self.texts))
-
-    @cached_property
-    def _table_marks(self) -> str:
-        marks = _certain_marks(self._numbers)
-        if self._semicolons:
-            return marks or ","
-        return "," if marks == "," else "."
+            marks = _certain_marks(forms)
+            doubtful &= forms != (np.where(marks, marks, self._marks) | DOUBTFUL)
+        return self._values.take(cells), doubtful
 
 
-def _certain_marks(numbers: np.ndarray) -> str:
-    marks = numbers["mark"][~numbers["doubtful"]]
-    return "".join(mark for mark in ".," if (marks == mark).any())
+def _certain_marks(forms: np.ndarray) -> np.ndarray:
+    return np.bitwise_or.reduce(forms * (forms < DOUBTFUL), axis=0)
 
 
-def _parse_number(text: str) -> tuple[float, str, bool]:
+def _parse_number(text: str) -> tuple[float, int]:
     if not text.isascii():
         text = text.translate(_TYPOGRAPHY)
-    doubtful = bool(_DECIMAL_OR_THOUSANDS.fullmatch(text))
+    doubtful = DOUBTFUL if _DECIMAL_OR_THOUSANDS.fullmatch(text) else 0
     if not _PLAIN_NUMBER.fullmatch(text):
         grouped = _GROUPED_NUMBER.fullmatch(text)
         if not grouped:
             return _NOT_A_NUMBER
         text = text.replace(grouped[1], "")
     value = float(text.replace(",", "."))
-    mark = "." if "." in text else "," if "," in text else ""
-    return (value, mark, doubtful) if math.isfinite(value) else _NOT_A_NUMBER
+    mark = POINT if "." in text else COMMA if "," in text else 0
+    return (value, mark | doubtful) if math.isfinite(value) else _NOT_A_NUMBER

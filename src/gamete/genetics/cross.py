@@ -56,7 +56,8 @@ class Cross:
 
     `phenotypes` is indexed by ID. Its columns are float64 or text, and leave out the ID, the sex
     and the direction: those are the index, `male` and `reverse`, the last two None when not given.
-    `notes` are sentences on what the reader inferred.
+    `notes` are sentences on what the reader inferred. `covariates` are the columns that the file
+    itself sets apart from the traits.
     """
 
     design: Design
@@ -67,6 +68,7 @@ class Cross:
     reverse: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
+    covariates: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.phenotypes)
