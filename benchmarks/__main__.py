@@ -1,10 +1,9 @@
+import importlib
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import qtl
-
-SUITES = {"qtl": qtl.run}
+SUITES = ("qtl", "scan", "check")
 
 
 def main(names: list[str]) -> None:
@@ -13,7 +12,7 @@ def main(names: list[str]) -> None:
     print("| Job | gamete | Peer | Ratio | Target |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         for name in names or SUITES:
-            for row in SUITES[name](Path(folder)):
+            for row in importlib.import_module(f"benchmarks.{name}").run(Path(folder)):
                 print(row, flush=True)
 
 

@@ -4,11 +4,15 @@ from os import PathLike
 from pathlib import Path
 
 from gamete.core.storage import read
+from gamete.qtl.checking.result import CheckResult
 from gamete.qtl.result import QtlResult
+from gamete.qtl.scan.result import ScanResult
 from gamete.qtl.simulated import SimulatedCross
 from gamete.report.reported import ReportedResult
 
-_KINDS: dict[str, type[ReportedResult]] = {kind.kind: kind for kind in (QtlResult, SimulatedCross)}
+_KINDS: dict[str, type[ReportedResult]] = {
+    kind.kind: kind for kind in (QtlResult, ScanResult, CheckResult, SimulatedCross)
+}
 
 
 def load(path: str | PathLike[str]) -> ReportedResult:

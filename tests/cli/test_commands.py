@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import gamete
-from gamete.cli import qtl, simulate
+from gamete.cli import check, qtl, scan, simulate
 from gamete.cli.main import run
 
 SUMMARY = {"mean", "sd", "q2.5", "q50", "q97.5", "mcse", "ess", "rhat"}
@@ -20,7 +20,13 @@ def strict(text):
 
 
 @pytest.mark.parametrize(
-    ("command", "function"), [(qtl.qtl, "map_qtl"), (simulate.cross, "simulate_cross")]
+    ("command", "function"),
+    [
+        (qtl.qtl, "map_qtl"),
+        (scan.scan, "scan_genome"),
+        (check.check, "check"),
+        (simulate.cross, "simulate_cross"),
+    ],
 )
 def test_options_are_the_functions_keywords(command, function):
     options = set()

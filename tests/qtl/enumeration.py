@@ -12,7 +12,7 @@ def marginal_likelihoods(model, designs):
     """For designs [case, individual, column] whose effects are N(0, 1): p(y), and E[effects]."""
     priors, y = model.priors, model.arrays.trait[: len(model.trait.values)].astype(float)
     fixed = np.broadcast_to(
-        model.covariates[:, : len(y)].T, (len(designs), len(y), len(model.covariates))
+        model.standard.covariates.T, (len(designs), len(y), len(model.standard.covariates))
     )
     designs = np.concatenate([designs, fixed], axis=2)
     values, vectors = np.linalg.eigh(designs @ designs.transpose(0, 2, 1))
@@ -34,7 +34,7 @@ def marginal_likelihoods(model, designs):
 def evidence_by_genotypes(model, kinds, interacting):
     """Over every assignment of joint genotypes to individuals, the first individual slowest."""
     size = len(model.trait.values)
-    tables = [model.effect_sd[kind] * model.codings[kind].values for kind in kinds]
+    tables = [model.effect_sd[kind, 0] * model.codings[kind].values for kind in kinds]
     shape = [table.shape[1] for table in tables]
     cells = np.indices([int(np.prod(shape))] * size).reshape(size, -1).T
     states = np.unravel_index(cells, shape) if kinds else []

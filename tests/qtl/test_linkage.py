@@ -39,7 +39,7 @@ def test_conditioning_on_other_qtl_equals_the_full_joint(members, missing):
         joint = joint_by_products(genome, sites)
         drawn = [rng.choice(x.size, p=x.ravel() / x.sum()) for x in joint]
         genotypes = np.array(np.unravel_index(drawn, joint.shape[1:]))
-        state = State(np.array([len(sites)]), sites, genotypes.astype("f4"), *[None] * 6)
+        state = State(np.array([len(sites)]), sites, genotypes.astype("f4"), *[None] * 9)
         block = Block(np.array([members]), np.array([0, 1 if members == 2 else -1]), sites, 0, 0)
         found = np.zeros((3**members, 4), "f4")
         genotype_prior(genome, state, block, block, found, np.zeros((15, 4), "f4"))

@@ -9,30 +9,7 @@ import pytest
 
 import gamete
 from gamete.genetics.designs import AA, AB, BB
-
-
-def simulate(**options):
-    return gamete.simulate_cross(**{"chromosomes": 5} | options).cross
-
-
-def fit(cross, **options):
-    (summary,) = gamete.map_qtl(cross, max_time=60, **options).traits.values()
-    return summary
-
-
-def sure_loci(summary):
-    loci = [locus for locus in summary["loci"] if locus["probability"] > 0.9]
-    return sorted(loci, key=lambda locus: (locus["chr"], locus["pos"]))
-
-
-def assert_found(locus, chromosome, position, **effects):
-    assert locus["chr"] == chromosome and locus["lo"] - 2 <= position <= locus["hi"] + 2
-    for name, value in effects.items():
-        assert abs(locus[name]["mean"] - value) < 3 * locus[name]["sd"]
-
-
-def with_columns(cross, **columns):
-    return replace(cross, phenotypes=cross.phenotypes.assign(**columns))
+from tests.qtl.fitting import assert_found, fit, simulate, sure_loci, with_columns
 
 
 @pytest.mark.parametrize("no_epistasis", [True, False])
@@ -46,10 +23,13 @@ def test_hyper(reference_data, no_epistasis):
     assert [pair["chr"] for pair in summary["pairs"][:1]] == ([] if no_epistasis else [["6", "15"]])
 
 
-def test_listeria(reference_data):
-    summary = fit(reference_data / "crosses" / "listeria.csv", transform="log", no_epistasis=True)
-    assert {locus["chr"] for locus in sure_loci(summary)} == {"5", "13"}
-    assert summary["individuals"] == 116
+@pytest.mark.parametrize("options", [{}, {"transform": "log", "trait": "normal"}])
+def test_listeria(reference_data, options):
+    summary = fit(reference_data / "crosses" / "listeria.csv", **options)
+    assert {"5", "13"} <= {locus["chr"] for locus in sure_loci(summary)} <= {"1", "4", "5", "13"}
+    assert summary["converged"] and summary["individuals"] == 116
+    assert summary["trait"] == options.get("trait", "censored")
+    assert ("35 of 116 values sit at" in str(summary["residuals"]["faults"])) == bool(options)
 
 
 @pytest.mark.parametrize("design", ["bc", "f2", "ril-self", "ril-sib", "dh"])
@@ -116,7 +96,8 @@ def test_numeric_text_and_marker_covariates():
     assert summary["individuals"] == 593 and "7 individuals are left out" in summary["notes"][0]
     for name, value in {"age": 0.3, "diet=low": -2, "D1M4": 1.5}.items():
         estimate = summary["parameters"][f"beta[{name}]"]
-        assert abs(estimate["mean"] - value) < 3 * estimate["sd"] < 0.5 * abs(value)
+        assert estimate["q50"] == pytest.approx(value, rel=0.15)
+        assert abs(estimate["mean"] - value) < 3 * estimate["sd"]
     assert [locus["chr"] for locus in sure_loci(summary)] == ["3"]
 
 
@@ -146,15 +127,6 @@ def test_reweighting_agrees_with_runs_at_half_and_double_the_prior_count():
     for answer in fit(cross, draws=5000)["sensitivity"][::2]:
         rerun = fit(cross, draws=5000, expected_qtl=answer["expected_qtl"])
         assert answer["mean_n_qtl"] == pytest.approx(rerun["parameters"]["n_qtl"]["mean"], abs=0.15)
-
-
-def test_skew_is_reported_and_a_transform_removes_it():
-    cross = simulate(qtl="2:40:0.7")
-    skewed = with_columns(cross, trait=np.exp(cross.phenotypes["trait"]))
-    assert "far from normal" in str(gamete.map_qtl(skewed, draws=100))
-    for transform in ("log", "rank"):
-        summary = fit(skewed, transform=transform)
-        assert summary["residuals"]["normal"] and summary["loci"][0]["chr"] == "2"
 
 
 def test_the_seed_alone_decides_the_draws():

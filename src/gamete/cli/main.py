@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from gamete.cli.check import check
 from gamete.cli.qtl import qtl
+from gamete.cli.scan import scan
 from gamete.cli.simulate import cross
 from gamete.core.errors import InputError
 from gamete.core.version import __version__
@@ -23,6 +25,8 @@ app = App(
     result_action="return_int_as_exit_code_else_zero",
 )
 app.command(qtl)
+app.command(scan)
+app.command(check)
 simulate = App(name="simulate", help="Simulate data with a known truth.")
 simulate.command(cross)
 app.command(simulate)

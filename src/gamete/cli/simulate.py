@@ -26,7 +26,7 @@ def cross(
     Parameters
     ----------
     design
-        bc, f2 (the default), ril-self, ril-sib or dh.
+        bc, f2 (the default), ril-self, ril-sib, dh or four-way.
     individuals
         Number of individuals (250).
     chromosomes

@@ -1,15 +1,19 @@
 """Fitting one trait: run the chains, then describe what they found."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gamete.core.result import Draws
-from gamete.inference.chains import RunSettings, Samples, run_chains
+from gamete.inference.chains import Chain, Run, RunSettings, Samples, run_chains
 from gamete.qtl.chain import QtlChain
 from gamete.qtl.model import TraitModel
 from gamete.qtl.posterior.arrays import label_draws
-from gamete.qtl.posterior.checks import check_normality, marker_residuals, prior_sensitivity
+from gamete.qtl.posterior.predictions import genetic_values, tabulate_predictions
+from gamete.qtl.posterior.residuals import check_normality, marker_residuals
+from gamete.qtl.posterior.sensitivity import prior_sensitivity
 from gamete.qtl.posterior.summary import Posterior, summarise_posterior
 from gamete.qtl.posterior.tables import tabulate
 from gamete.qtl.proposals import plan_proposals
@@ -22,7 +26,23 @@ class TraitFit(NamedTuple):
 
 
 def fit_trait(model: TraitModel, settings: RunSettings) -> TraitFit:
-    trait, proposals = model.trait, plan_proposals(model)
+    proposals, chains = plan_proposals(model), []
+
+    def start(rng: np.random.Generator) -> QtlChain:
+        chains.append(QtlChain(model, proposals, rng))
+        return chains[-1]
+
+    run, posterior = sample_posterior(model, start, settings)
+    values, variances = map(
+        np.concatenate, zip(*(chain.individuals() for chain in chains), strict=True)
+    )
+    rng = np.random.default_rng(settings.seed)
+    return describe_fit(model, run, posterior, genetic_values(model, values, variances, rng), rng)
+
+
+def sample_posterior(
+    model: TraitModel, start: Callable[[np.random.Generator], Chain], settings: RunSettings
+) -> tuple[Run, Posterior]:
     checked: Posterior | None = None
 
     def shortfall(samples: Samples) -> float:
@@ -30,16 +50,27 @@ def fit_trait(model: TraitModel, settings: RunSettings) -> TraitFit:
         checked = summarise_posterior(model, samples)
         return checked.shortfall
 
-    run = run_chains(lambda rng: QtlChain(model, proposals, rng), shortfall, settings, trait.name)
+    run = run_chains(start, shortfall, settings, model.trait.name)
     if checked is None or run.stop != "converged":
         checked = summarise_posterior(model, run.samples)
-    residuals = marker_residuals(model, checked)
-    chains, draws = checked.draws.shape
-    summary = checked.summary | {
-        "individuals": len(trait.values),
-        "notes": list(trait.notes),
-        "residuals": check_normality(trait.values, residuals),
-        "sensitivity": prior_sensitivity(model, checked),
+    return run, checked
+
+
+def describe_fit(
+    model: TraitModel, run: Run, posterior: Posterior, genetic: np.ndarray, rng: np.random.Generator
+) -> TraitFit:
+    """`genetic[draw, individual]` are genetic values in the trait's units."""
+    residuals = marker_residuals(model, posterior, rng)
+    chains, draws = posterior.draws.shape
+    summary = posterior.summary | {
+        "trait": model.response.kind,
+        "straightened": model.response.straightened,
+        "individuals": len(model.trait.values),
+        "notes": list(model.trait.notes),
+        "residuals": check_normality(model, residuals, posterior.summary["converged"]),
+        "sensitivity": prior_sensitivity(model, posterior),
         "run": {"chains": chains, "draws": draws, "thin": run.thin, "stop": run.stop},
     }
-    return TraitFit(summary, tabulate(model, checked, residuals), label_draws(model, checked))
+    tables = tabulate(model, posterior, residuals)
+    tables["genetic_values"] = tabulate_predictions(model, genetic)
+    return TraitFit(summary, tables, label_draws(model, posterior))

@@ -1,25 +1,30 @@
 """Bayesian multi-QTL mapping, from a cross to a result."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 
 from threadpoolctl import threadpool_limits
 
-from gamete.core.errors import choose
+from gamete.core.errors import InputError, choose
 from gamete.core.result import Provenance
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.table import TableSource
 from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import DEFAULT_SEED, RunSettings, count_jobs
+from gamete.qtl.bic.fit import TABLES as BIC_TABLES
+from gamete.qtl.bic.fit import fit_by_bic
 from gamete.qtl.fit import TraitFit, fit_trait
 from gamete.qtl.inputs import CrossSource, describe_cross, open_cross, stack_tables
 from gamete.qtl.model import build_model
+from gamete.qtl.polygenic import polygenic_kinship
 from gamete.qtl.posterior.arrays import combine_draws
 from gamete.qtl.posterior.tables import TABLES
 from gamete.qtl.priors import Priors
+from gamete.qtl.responses import Request, read_responses
 from gamete.qtl.result import QtlResult
 from gamete.qtl.sites import build_sites
-from gamete.qtl.traits import TRANSFORMS, Names, choose_covariates, prepare_traits
+from gamete.qtl.straightening import straighten
+from gamete.qtl.traits import Names, choose_covariates, code_words, split_names
 
 
 def map_qtl(
@@ -27,8 +32,17 @@ def map_qtl(
     *,
     pheno: Names = None,
     covar: Names = None,
+    interact: Names = None,
+    trait: str | None = None,
     transform: str = "none",
+    keep_scale: bool = False,
+    lower_limit: float | None = None,
+    upper_limit: float | None = None,
+    status: str | None = None,
+    kinship: bool = False,
     no_epistasis: bool = False,
+    method: str = "mcmc",
+    delta: float | None = None,
     expected_qtl: float = Priors.expected_qtl,
     max_qtl: int = Priors.max_qtl,
     phenotypes: TableSource | None = None,
@@ -55,32 +69,49 @@ def map_qtl(
     `gamete qtl`, which docs/qtl.md describes. Bad input raises InputError.
     """
     run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
-    priors = Priors(expected_qtl, max_qtl, 0 if no_epistasis else Priors.max_pairs)
+    method = choose("--method", method, ("mcmc", "bic"))
+    by_bic = method == "bic"
+    priors = Priors(expected_qtl, max_qtl, 0 if no_epistasis or by_bic else Priors.max_pairs)
     marker_model = MarkerModel(error_prob, map_function)
-    transform = choose("--transform", transform, TRANSFORMS)
+    request = Request(trait, transform, lower_limit, upper_limit, status)
+    if by_bic:
+        request, step = _for_bic(request, kinship, interact), 0.0
+    elif delta is not None:
+        raise InputError("--delta is for --method bic. Give that too, or use --expected-qtl.")
     if out is not None:
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
+        tables = TABLES + BIC_TABLES * by_bic
+        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in tables)])
     data = open_cross(
         cross, example, phenotypes=phenotypes, map=map, design=design, genotypes=genotypes, sex=sex
     )
-    covariates = choose_covariates(data, covar)
-    traits, skipped = prepare_traits(data, pheno, covariates, transform)
+    data = code_words(data, pheno)
+    covariates = choose_covariates(data, covar, interact)
+    responses, skipped = read_responses(data, pheno, covariates, request)
+    names = [response.trait.name for response in responses]
 
     fits: dict[str, TraitFit] = {}
     # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
     with threadpool_limits(1):
-        sites = build_sites(data, marker_model, step, covariates.markers, count_jobs(jobs))
+        sites = build_sites(
+            data, marker_model, step, covariates.markers, count_jobs(jobs), linked=not by_bic
+        )
+        relatedness = polygenic_kinship(sites) if kinship else None
         try:
-            for trait in traits:
-                model = build_model(sites, trait, priors, covariates.markers)
-                fits[trait.name] = fit = fit_trait(model, run)
-                if fit.summary["run"]["stop"] == "interrupted":
+            for name, response in zip(names, responses, strict=True):
+                model = build_model(sites, response, priors, covariates, relatedness)
+                if by_bic:
+                    fits[name] = fit_by_bic(model, run, delta)
+                else:
+                    if not keep_scale and (straight := straighten(response, model.coarse.share)):
+                        model = build_model(sites, straight, priors, covariates, relatedness)
+                    fits[name] = fit_trait(model, run)
+                if fits[name].summary["run"]["stop"] == "interrupted":
                     break
         except KeyboardInterrupt:
             if not fits:
                 raise
 
-    unfinished = [trait.name for trait in traits if trait.name not in fits]
+    unfinished = [name for name in names if name not in fits]
     summary = {
         "converged": not unfinished and all(fit.summary["converged"] for fit in fits.values()),
         "cross": describe_cross(data),
@@ -88,10 +119,19 @@ def map_qtl(
         "skipped": skipped | dict.fromkeys(unfinished, "The run was interrupted."),
     }
     settings = {
-        "pheno": [trait.name for trait in traits],
+        "pheno": names,
         "covar": list(covariates.names),
-        "transform": transform,
+        "interact": split_names(interact),
+        "trait": request.kind,
+        "transform": request.transform,
+        "keep_scale": keep_scale,
+        "lower_limit": lower_limit,
+        "upper_limit": upper_limit,
+        "status": status,
+        "kinship": kinship,
         "no_epistasis": no_epistasis,
+        "method": method,
+        "delta": delta,
         "expected_qtl": expected_qtl,
         "max_qtl": max_qtl,
         "design": data.design.name,
@@ -110,3 +150,15 @@ def map_qtl(
     if out is not None:
         result.save(out)
     return result
+
+
+def _for_bic(request: Request, kinship: bool, interact: Names) -> Request:
+    """BIC-delta is defined for least squares on markers."""
+    given = {
+        f"{request.kind} traits": request.kind not in (None, "normal"),
+        "--kinship": kinship,
+        "--interact": split_names(interact),
+    }
+    if refused := [name for name, value in given.items() if value]:
+        raise InputError(f"--method bic does not take {' or '.join(refused)}. Use --method mcmc.")
+    return replace(request, kind="normal")

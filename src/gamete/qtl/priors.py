@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gamete.core.errors import require_range
+from gamete.qtl.sites import Sites
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,10 @@ class Priors:
     qtl_share: float = 0.1  # expected of one additive effect
     pair_share: float = 0.05  # expected of one additive-by-additive effect
     covariate_sd: float = 10.0
-    variance_freedom: float = 2.0
-    variance_squares: float = 1.0  # in units of the variance that the best single site leaves
+    liability_sd: float = 3.0  # of covariates and cuts, for a trait in categories
+    polygenic_sd: float = 0.5  # the scale of a half-normal prior on the polygenic sd
+    variance_freedom: float = 6.0
+    variance_squares: float = 3.0  # in units of the variance that the obvious QTL leave
 
     def __post_init__(self) -> None:
         require_range("--max-qtl", self.max_qtl, 1, 200)
@@ -30,8 +33,9 @@ class Priors:
         weights = np.exp(counts * math.log(self.expected_qtl) - log_factorials - self.expected_qtl)
         return weights / weights.sum()
 
-    def probability_of_any(self, share: float) -> float:
-        """Of at least one QTL in this share of the genome."""
+    def probability_of_any(self, sites: Sites, first: int, end: int) -> float:
+        """Of at least one QTL in this run of sites."""
+        share = min(sites.length[first:end].sum() / sites.length.sum(), 1)
         return float(1 - self.count_probabilities() @ (1 - share) ** np.arange(self.max_qtl + 1))
 
     @staticmethod

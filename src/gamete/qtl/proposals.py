@@ -2,36 +2,30 @@
 
 import numpy as np
 
-from gamete.qtl.model import TraitModel, expected_columns
+from gamete.qtl.model import TraitModel
 from gamete.qtl.sampler.jumps import ALONE, Proposals
-from gamete.qtl.sites import Sites
 
-_BIN_CM = 5.0
-_MOST_BINS = 400  # plus up to one a chromosome; keeps the bin-by-bin tables small
 _SPLIT_CM = 15.0
 _LINKED_CM = 40.0
 _FIRST_BIRTH_RATE = 10.0
 _BIRTHS_A_DEATH = 1.2
-_OBVIOUS_CHI_SQUARE = 18.0
 
 
 def plan_proposals(model: TraitModel) -> Proposals:
     """Uniform births, which warm-up tunes, and pair births from a coarse scan of all pairs."""
     sites, priors = model.sites, model.priors
     weight = np.exp(sites.genome.log_weight)
-    bin_of, bin_start = _make_bins(sites)
-    anchors = (bin_start[:-1] + bin_start[1:]) // 2
+    bin_of, bin_start, anchors, columns, residual, variance, found, _ = model.coarse
     share = np.add.reduceat(weight, bin_start[:-1])
     intensity = priors.expected_qtl * share
     epistasis = priors.max_pairs > 0
 
-    columns = expected_columns(sites.genome, model.arrays, anchors)
-    residual, found = _remove_obvious(model, columns)
+    residual = residual / np.float32(variance)
     squares = columns * columns * residual * residual
     log_single = _log_factor(columns @ residual, squares.sum(axis=2), 1.0).sum(axis=0)
     pair_prior = np.outer(intensity, intensity) / 2
     pair_birth = np.zeros((2, *pair_prior.shape))
-    pair_birth[0] = _rates(pair_prior, _log_linked(model, anchors, columns[0], residual), 0.02)
+    pair_birth[0] = _rates(pair_prior, _log_linked(model, anchors, columns, residual), 0.02)
     partner_birth, toggle = np.zeros((2, *pair_prior.shape))
     if epistasis:
         log_pair = _log_interacting(model, columns, residual)
@@ -67,31 +61,6 @@ def tune_proposals(model: TraitModel, proposals: Proposals, occupancy: np.ndarra
     return proposals._replace(birth=birth, death=death)
 
 
-def _make_bins(sites: Sites) -> tuple[np.ndarray, np.ndarray]:
-    width = max(_BIN_CM, sites.length.sum() / _MOST_BINS)
-    chromosome = sites.genome.chromosome
-    step = (sites.position - sites.position[sites.first[chromosome]]) // width
-    opens = np.concatenate([[True], (np.diff(step) != 0) | (np.diff(chromosome) != 0)])
-    return np.cumsum(opens) - 1, np.append(np.flatnonzero(opens), len(opens))
-
-
-def _remove_obvious(model: TraitModel, columns: np.ndarray) -> tuple[np.ndarray, int]:
-    """The trait less its plain main effects, over that residual's variance; and their number."""
-    residual, count = model.arrays.trait.copy(), model.arrays.n_observed
-    flat = columns.reshape(-1, len(residual))
-    squares = flat * flat
-    found = 0
-    while found < min(model.priors.max_qtl, count // 10):
-        scores = flat @ residual
-        chi_squares = scores**2 / (squares @ residual**2 + 1e-6)
-        best = chi_squares.argmax()
-        if chi_squares[best] < _OBVIOUS_CHI_SQUARE:
-            break
-        residual -= flat[best] * (scores[best] / squares[best].sum())
-        found += 1
-    return residual / np.float32(max(residual @ residual / count, 1e-4)), found
-
-
 def _log_factor(score: np.ndarray, information: np.ndarray, precision: float) -> np.ndarray:
     """The log Bayes factor of one normal effect, with the score's variance as its information.
 
@@ -102,16 +71,15 @@ def _log_factor(score: np.ndarray, information: np.ndarray, precision: float) ->
 
 
 def _log_linked(
-    model: TraitModel, anchors: np.ndarray, additive: np.ndarray, residual: np.ndarray
+    model: TraitModel, anchors: np.ndarray, columns: np.ndarray, residual: np.ndarray
 ) -> np.ndarray:
     """For two nearby QTL, whose sum and difference are about independent effects."""
-    sites, scores = model.sites, additive * residual
-    score, products = scores.sum(axis=1), scores @ scores.T
-    own = products.diagonal() + products.diagonal()[:, None]
-    log_factor = sum(
-        _log_factor(score + sign * score[:, None], own + 2 * sign * products, 2.0)
-        for sign in (1, -1)
-    )
+    sites, log_factor = model.sites, np.zeros((len(anchors), len(anchors)))
+    for scores in columns * residual:
+        score, products = scores.sum(axis=1), scores @ scores.T
+        own = products.diagonal() + products.diagonal()[:, None]
+        for sign in (1, -1):
+            log_factor += _log_factor(score + sign * score[:, None], own + 2 * sign * products, 2)
     chromosome, position = sites.genome.chromosome[anchors], sites.position[anchors]
     near = (chromosome == chromosome[:, None]) & (abs(position - position[:, None]) <= _LINKED_CM)
     return np.where(near, log_factor, -np.inf)

@@ -25,6 +25,10 @@ class QtlResult(ReportedResult):
     def pairs(self) -> pd.DataFrame:
         return self.tables["pairs"]
 
+    @property
+    def genetic_values(self) -> pd.DataFrame:
+        return self.tables["genetic_values"]
+
     def report(self) -> Report:
         from gamete.qtl.report.sections import build_report
 

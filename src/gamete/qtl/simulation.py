@@ -84,11 +84,11 @@ def draw_cross(
         points = np.concatenate([positions, [qtl[index].pos for index in here]])
         order = np.argsort(points, kind="stable")
         states = draw_states(inheritance, points[order], model, rng)[np.argsort(order)]
-        coding = code_effects(inheritance, np.ones(individuals, bool))
+        coding = code_effects(cross, np.ones(individuals, bool), is_x=name == "X")
         for index, state in zip(here, states[markers:], strict=True):
             coded = dict(zip(coding.names, coding.values[:, state, everyone], strict=True))
-            additive[index + 1] = coded["additive"]
-            genetic += qtl[index].additive * coded["additive"]
+            additive[index + 1] = sum(coded.get(x, 0) for x in ("additive", "maternal", "paternal"))
+            genetic += qtl[index].additive * additive[index + 1]
             if qtl[index].dominance and "dominance" not in coded:
                 raise InputError(f"QTL {index + 1} has only two genotypes, and so no dominance.")
             genetic += qtl[index].dominance * coded.get("dominance", 0)
@@ -111,7 +111,9 @@ def _individuals(rng: np.random.Generator, design: str, count: int, with_x: bool
     ids = pd.Index([str(number + 1) for number in range(count)], name="id")
     male = rng.random(count) < 0.5 if with_x and DESIGNS[design].x_needs_sex else None
     reverse = rng.random(count) < 0.5 if with_x and design in ("f2", "ril-sib") else None
-    return Cross(DESIGNS[design], ("A", "B"), (), pd.DataFrame(index=ids), male, reverse)
+    return Cross(
+        DESIGNS[design], DESIGNS[design].alleles, (), pd.DataFrame(index=ids), male, reverse
+    )
 
 
 def _check(

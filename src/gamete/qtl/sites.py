@@ -10,6 +10,7 @@ from gamete.core.errors import InputError
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import GenotypePosterior, MarkerModel, genotype_posterior
 from gamete.genetics.maps import divide
+from gamete.qtl.coding import Coding
 from gamete.qtl.sampler.linkage import FLOOR, join_links
 from gamete.qtl.sampler.state import Genome, padded
 
@@ -28,16 +29,30 @@ class Sites:
     upper: np.ndarray
     length: np.ndarray
     first: np.ndarray  # each chromosome's first site, then the number of sites
-    of_marker: dict[str, int]  # for the markers that had to be sites
+    of_marker: dict[str, int]  # for the markers that are sites, in their order
+
+    def expected_codes(self, site: int, coding: Coding) -> np.ndarray:
+        """[effect, individual], given the markers."""
+        _, states, size = coding.values.shape
+        return (coding.values * self.genome.probabilities[site, :states, :size]).sum(axis=1)
 
     def chromosome_of(self, site: int) -> Chromosome:
         return self.cross.chromosomes[self.genome.chromosome[site]]
 
 
 def build_sites(
-    cross: Cross, model: MarkerModel, step: float, required: Collection[str] = (), jobs: int = 1
+    cross: Cross,
+    model: MarkerModel,
+    step: float,
+    required: Collection[str] = (),
+    jobs: int = 1,
+    *,
+    linked: bool = True,
 ) -> Sites:
-    """Sites at most `step` cM apart, with one on each `required` marker."""
+    """Sites at most `step` cM apart, with one on each `required` marker.
+
+    The links between sites take most of the memory, and only the sampler needs them.
+    """
     plans = [
         divide(c.positions, step, [i for i, name in enumerate(c.markers) if name in required])
         for c in cross.chromosomes
@@ -45,11 +60,16 @@ def build_sites(
     counts = np.array([len(cells.edges) - 1 for cells in plans])
     first = np.concatenate([[0], np.cumsum(counts)])
     level_start = np.cumsum([0, *((first[-1] - 1) >> np.arange(int(counts.max()).bit_length()))])
-    probabilities, links = _allocate(cross, int(first[-1]), int(level_start[-1]))
+    probabilities, links = _allocate(cross, int(first[-1]), int(level_start[-1]) * linked)
 
     def tabulate(index: int) -> tuple[np.ndarray, np.ndarray]:
         posterior = genotype_posterior(cross, cross.chromosomes[index], model, *plans[index][:2])
-        _store(posterior, int(first[index]), probabilities, links)
+        start, (count, states, size) = int(first[index]), posterior.probabilities.shape
+        here = probabilities[start : start + count, :, :size]
+        np.maximum(posterior.probabilities, FLOOR, out=here[:, :states])
+        here[:, states:] = FLOOR  # the states that the X lacks
+        if linked:
+            _store_links(posterior, start, here[0], links)
         return posterior.positions, posterior.marker
 
     with ThreadPoolExecutor(jobs) as pool:
@@ -59,7 +79,7 @@ def build_sites(
         probabilities,
         links,
         level_start,
-        _find_reach(links, level_start),
+        _find_reach(links, level_start) if linked else np.empty(0, int),
         np.repeat(np.arange(len(plans)), counts),
         np.repeat([int(chromosome.is_x) for chromosome in cross.chromosomes], counts),
         np.log(length / length.sum()),
@@ -68,7 +88,7 @@ def build_sites(
         chromosome.markers[marker]: int(start) + site
         for chromosome, indices, start in zip(cross.chromosomes, markers, first, strict=False)
         for site, marker in enumerate(indices.tolist())
-        if marker >= 0 and chromosome.markers[marker] in required
+        if marker >= 0
     }
     lower = np.concatenate([cells.edges[:-1] for cells in plans])
     upper = np.concatenate([cells.edges[1:] for cells in plans])
@@ -90,18 +110,16 @@ def _allocate(cross: Cross, sites: int, nodes: int) -> tuple[np.ndarray, np.ndar
     return probabilities, links
 
 
-def _store(
-    posterior: GenotypePosterior, start: int, probabilities: np.ndarray, links: np.ndarray
+def _store_links(
+    posterior: GenotypePosterior, start: int, at_start: np.ndarray, links: np.ndarray
 ) -> None:
-    """Copy a chromosome in. States that the X lacks get the least probability."""
     count, states, size = posterior.probabilities.shape
-    here, within = probabilities[start : start + count, :, :size], links[start : start + count - 1]
-    np.maximum(posterior.probabilities, FLOOR, out=here[:, :states])
+    within = links[start : start + count - 1]
     np.maximum(posterior.links, FLOOR, out=within[:, :states, :states, :size])
-    here[:, states:] = within[:, :, states:, :size] = FLOOR
+    within[:, :, states:, :size] = FLOOR
     within[:, states:] = within[:, :1]
     if start > 0:
-        links[start - 1, :, :, :size] = here[0]
+        links[start - 1, :, :, :size] = at_start
 
 
 def _find_reach(links: np.ndarray, level_start: np.ndarray) -> np.ndarray:

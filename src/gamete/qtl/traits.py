@@ -1,7 +1,7 @@
 """Choosing traits and covariates from a cross, and putting them on the scale of an analysis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -93,20 +93,17 @@ def refuse_unusable(cross: Cross, faults: dict[str, str]) -> None:
     problems.raise_if_any()
 
 
-def prepare_traits(
-    cross: Cross, pheno: Names, covariates: Covariates, transform: str
-) -> tuple[list[Trait], dict[str, str]]:
-    """The usable traits, and why each of the others is skipped."""
-    names, named = name_traits(cross, pheno, covariates)
-    traits, faults = [], {}
-    for name in names:
-        try:
-            traits.append(prepare_trait(cross, name, covariates, transform))
-        except InputError as error:
-            faults[name] = str(error)
-    if named or not traits:
-        refuse_unusable(cross, faults)
-    return traits, faults
+def code_words(cross: Cross, pheno: Names) -> Cross:
+    """Turn each named trait of two words, such as yes and no, into 0 and 1."""
+    table, notes = cross.phenotypes, list(cross.notes)
+    columns = list(table.columns)
+    for name in filter(None, (_match(name, columns) for name in split_names(pheno, columns))):
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            codes, words = pd.factorize(table[name].str.casefold(), sort=True)
+            if len(words) == 2:
+                table = table.assign(**{name: np.where(codes < 0, np.nan, codes)})
+                notes.append(f"{name} is coded 0 for {words[0]} and 1 for {words[1]}.")
+    return replace(cross, phenotypes=table, notes=tuple(notes))
 
 
 def choose_covariates(cross: Cross, covar: Names, interact: Names = None) -> Covariates:

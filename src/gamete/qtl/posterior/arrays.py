@@ -19,6 +19,8 @@ def label_draws(model: TraitModel, posterior: Posterior) -> Draws:
         name: (_SAMPLE, values) for name, values in draws.parameters.items()
     }
     variables["beta"] = ((*_SAMPLE, "covariate"), np.stack(list(draws.coefficients.values()), 2))
+    if draws.cuts:
+        variables["cut"] = ((*_SAMPLE, "later_cut"), np.stack(list(draws.cuts.values()), 2))
 
     qtl = draws.qtl.where(np.lexsort((draws.qtl.site, draws.qtl.draw)))
     columns = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from gamete.inference.chains import Samples
 from gamete.qtl.model import TraitModel
+from gamete.qtl.sampler.state import RESIDUAL
 
 
 class Rows(NamedTuple):
@@ -27,8 +28,9 @@ class QtlDraws:
     pairs: Rows
     parameters: dict[str, np.ndarray]  # each [chain, draw]
     coefficients: dict[str, np.ndarray]
+    cuts: dict[str, np.ndarray]
     pinned_effects: np.ndarray  # [draw, marker covariate, effect]
-    total_variance: np.ndarray  # [draw]: genetic plus residual
+    total_variance: np.ndarray  # [draw]: QTL, polygenic and residual
 
     @property
     def size(self) -> int:
@@ -43,35 +45,62 @@ class QtlDraws:
 
 
 def unpack(model: TraitModel, samples: Samples) -> QtlDraws:
-    chains, length = samples["n_qtl"].shape
-    flat = {name: x.reshape(chains * length, *x.shape[2:]) for name, x in samples.items()}
-    kind, pinned = model.sites.genome.kind, len(model.pinned)
-    unit = model.scale * model.effect_sd
+    shape = samples["n_qtl"].shape
+    flat = {name: x.reshape(shape[0] * shape[1], *x.shape[2:]) for name, x in samples.items()}
+    kind, pinned = model.sites.genome.kind, model.arrays.n_pinned
+    unit = model.unit(flat["variances"][:, RESIDUAL])
 
     draw, slot = np.nonzero(flat["sites"][:, pinned:] >= 0)
     site = flat["sites"][draw, slot + pinned]
-    qtl = Rows(draw, site, flat["effects"][draw, slot + pinned] * unit[kind[site], None])
+    effects = flat["effects"][draw, slot + pinned] * model.effect_sd[kind[site]] * unit[draw, None]
+    qtl = Rows(draw, site, effects)
 
+    genetic = flat["genetic_variance"] * unit**2
+    residual, polygenic = flat["variances"].T * unit**2
+    total = genetic + polygenic + residual
+    parameters = {"n_qtl": flat["n_qtl"]}
+    if model.priors.max_pairs:
+        parameters["n_pairs"] = flat["n_pairs"]
+    parameters["h2"] = genetic / total
+    if model.polygenic is not None:
+        parameters["h2_polygenic"] = polygenic / total
+    if not model.response.levels:
+        parameters["sigma2"] = residual
+
+    of_markers = flat["effects"][:, :pinned] * model.effect_sd[kind[model.pinned_sites]]
+    of_markers = of_markers * unit[:, None, None]
+    coefficients, cuts = _coefficients(model, flat, unit, of_markers)
+    parameters, coefficients, cuts = (
+        {name: values.reshape(shape) for name, values in group.items()}
+        for group in (parameters, coefficients, cuts)
+    )
+    pairs = _pairs(model, flat, unit)
+    return QtlDraws(shape, qtl, pairs, parameters, coefficients, cuts, of_markers, total)
+
+
+def _pairs(model: TraitModel, flat: Samples, unit: np.ndarray) -> Rows:
     draw, index = np.nonzero(flat["pairs"][:, :, 0] >= 0)
     ends = flat["sites"][draw[:, None], flat["pairs"][draw, index]]
-    pair_unit = unit[kind[ends]].prod(axis=1) / model.scale
-    effects = flat["pair_effects"][draw, index] * pair_unit[:, None, None]
+    scale = model.effect_sd[model.sites.genome.kind[ends], 0].prod(axis=1) * unit[draw]
+    effects = flat["pair_effects"][draw, index] * scale[:, None, None]
     backward = ends[:, 0] > ends[:, 1]
     effects[backward] = effects[backward].transpose(0, 2, 1)
-    pairs = Rows(draw, np.sort(ends, axis=1), effects)
+    return Rows(draw, np.sort(ends, axis=1), effects)
 
-    genetic, residual = (samples[key] * model.scale**2 for key in ("genetic_variance", "variance"))
-    parameters = {"n_qtl": samples["n_qtl"]}
-    if model.priors.max_pairs:
-        parameters["n_pairs"] = samples["n_pairs"]
-    parameters |= {"h2": genetic / (genetic + residual), "sigma2": residual}
 
-    values = np.moveaxis(model.coefficients(samples["coefficients"]), 2, 0)
+def _coefficients(
+    model: TraitModel, flat: Samples, unit: np.ndarray, of_markers: np.ndarray
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The covariates' effects, and the cuts after the first, which is moved to zero."""
+    values = model.standard.offset[:, None] + model.standard.back @ flat["coefficients"].T * unit
+    cuts = flat["cuts"].T * unit
+    values[0] -= cuts[:1].sum(axis=0)
     coefficients = dict(zip(model.trait.covariate_names, values, strict=True))
-    of_markers = flat["effects"][:, :pinned] * unit[kind[model.pinned_sites], None]
-    for place, marker in enumerate(model.pinned):
-        for effect, name in enumerate(model.coding_at(model.pinned_sites[place]).names):
+    for place, marker in enumerate(model.covariates.markers):
+        coding = model.coding_at(model.pinned_sites[place])
+        for effect, name in enumerate(coding.names[: coding.options[0]]):
             label = marker if name == "additive" else f"{marker} {name}"
-            coefficients[label] = of_markers[:, place, effect].reshape(chains, length)
-    total = (genetic + residual).ravel()
-    return QtlDraws((chains, length), qtl, pairs, parameters, coefficients, of_markers, total)
+            coefficients[label] = of_markers[:, place, effect]
+    levels = model.response.levels
+    later = {f"{levels[k]:g}|{levels[k + 1]:g}": cuts[k] - cuts[0] for k in range(1, len(cuts))}
+    return coefficients, later

@@ -16,7 +16,8 @@ from gamete.inference.diagnostics import (
 )
 from gamete.qtl.model import TraitModel
 from gamete.qtl.posterior.draws import QtlDraws, unpack
-from gamete.qtl.posterior.loci import Locus, describe_loci, describe_pairs
+from gamete.qtl.posterior.loci import Locus, describe_loci
+from gamete.qtl.posterior.pairs import Interaction, describe_pairs
 from gamete.qtl.posterior.regions import find_regions
 
 
@@ -24,6 +25,7 @@ from gamete.qtl.posterior.regions import find_regions
 class Posterior:
     draws: QtlDraws
     loci: list[Locus]
+    pairs: list[Interaction]
     summary: dict[str, Any]
     shortfall: float
 
@@ -41,11 +43,12 @@ def summarise_posterior(model: TraitModel, samples: Samples) -> Posterior:
         for index, chromosome in enumerate(sites.cross.chromosomes)
     }
     coefficients = {f"beta[{name}]": values for name, values in draws.coefficients.items()}
+    coefficients |= {f"cut[{name}]": values for name, values in draws.cuts.items()}
     summary: dict[str, Any] = {
         "n_qtl": {count: float(event.mean()) for count, event in counts.items()},
         "chromosomes": {name: float(event.mean()) for name, event in chromosomes.items()},
         "loci": [locus.summary for locus in loci],
-        "pairs": pairs,
+        "pairs": [pair.summary for pair in pairs],
         "parameters": {
             name: summarise(values) for name, values in (draws.parameters | coefficients).items()
         },
@@ -53,7 +56,14 @@ def summarise_posterior(model: TraitModel, samples: Samples) -> Posterior:
 
     errors = {f"P({count} QTL)": probability_error(event) for count, event in counts.items()}
     errors |= {f"P(chromosome {name})": probability_error(x) for name, x in chromosomes.items()}
-    errors |= {f"P({label(x)})": x["probability_mcse"] for x in [*summary["loci"], *pairs]}
+    errors |= {
+        f"P({label(x)})": x["probability_mcse"] for x in [*summary["loci"], *summary["pairs"]]
+    }
+    errors |= {
+        f"P({label(locus)} x {x['covariate']})": x["probability_mcse"]
+        for locus in summary["loci"]
+        for x in locus["interactions"]
+    }
     quantities = dict(_quantities(summary))
     shortfalls = {name: probability_shortfall(error) for name, error in errors.items()}
     shortfalls |= {name: shortfall(quantity) for name, quantity in quantities.items()}
@@ -68,7 +78,7 @@ def summarise_posterior(model: TraitModel, samples: Samples) -> Posterior:
         "slowest": worst,
     }
     return Posterior(
-        draws, loci, {"converged": shortfalls[worst] <= 1} | summary, shortfalls[worst]
+        draws, loci, pairs, {"converged": shortfalls[worst] <= 1} | summary, shortfalls[worst]
     )
 
 

@@ -1,6 +1,5 @@
 """One trait's tables: all that the report and its plots need beyond the summary and the draws."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,18 +7,21 @@ import pandas as pd
 
 from gamete.inference.evidence import evidence_in_words, two_ln_bayes_factor
 from gamete.qtl.model import TraitModel
-from gamete.qtl.posterior.loci import Locus, effects_of
-from gamete.qtl.posterior.summary import Posterior, label
+from gamete.qtl.posterior.loci import PHYSICAL, effects_of
+from gamete.qtl.posterior.means import genotype_means, likeliest_genotypes, pair_means
+from gamete.qtl.posterior.summary import Posterior
 
 TABLES = (
     *("loci", "pairs", "n_qtl", "chromosomes", "genome", "parameters", "residuals"),
-    *("genotype_means", "genotypes"),
+    *("genotype_means", "genotypes", "pair_means", "genetic_values"),
 )
 _LOCUS_COLUMNS = [
     *("chr", "pos", "lo", "hi", "probability", "two_ln_bf", "evidence"),
     *("left_marker", "nearest_marker", "right_marker"),
 ]
 _PAIR_COLUMNS = [f"{key}_{end}" for end in "ab" for key in ("chr", "pos", "lo", "hi")]
+_INTERVAL = ("mean", "q2.5", "q97.5")
+_FEWEST_FOR_A_FACTOR = 50
 _ESTIMATE = ("mean", "sd", "q2.5", "q97.5")
 
 
@@ -37,10 +39,18 @@ def tabulate(
         "parameters": pd.DataFrame([{"name": k} | v for k, v in summary["parameters"].items()]),
         "residuals": pd.DataFrame({"id": ids, "value": trait.values, "residual": residuals}),
         "genotype_means": _frame(
-            [row for locus in posterior.loci for row in _genotype_means(model, locus)],
-            ["locus", "genotype", "mean", "q2.5", "q97.5"],
+            [row for locus in posterior.loci for row in genotype_means(model, locus)],
+            ["locus", "genotype", *_INTERVAL],
         ),
-        "genotypes": _genotypes(model, posterior.loci, ids),
+        "genotypes": pd.concat(
+            [likeliest_genotypes(model, locus) for locus in posterior.loci]
+            or [_frame([], ["locus", "id", "genotype", "probability"])],
+            ignore_index=True,
+        ),
+        "pair_means": _frame(
+            [row for pair in posterior.pairs for row in pair_means(model, posterior, pair)],
+            ["pair", "genotype_a", "genotype_b", *_INTERVAL],
+        ),
     }
 
 
@@ -57,7 +67,7 @@ def _flatten(summaries: dict[str, Any]) -> dict[str, float]:
 
 
 def _locus_row(locus: dict[str, Any]) -> dict[str, Any]:
-    return {key: locus[key] for key in _LOCUS_COLUMNS} | _flatten(
+    return {key: locus[key] for key in [*_LOCUS_COLUMNS, *PHYSICAL] if key in locus} | _flatten(
         effects_of(locus) | {"share": locus["share"]}
     )
 
@@ -75,13 +85,17 @@ def _counts(model: TraitModel, posterior: Posterior) -> pd.DataFrame:
     factors = np.full(len(seen), np.nan)
     for count in np.flatnonzero(seen[1:]) + 1:
         either, before = seen[count - 1 : count + 1].sum(), prior[count - 1 : count + 1].sum()
-        factors[count] = two_ln_bayes_factor(seen[count] / either, prior[count] / before, either)
+        if either >= _FEWEST_FOR_A_FACTOR:
+            factors[count] = two_ln_bayes_factor(
+                seen[count] / either, prior[count] / before, either
+            )
     return pd.DataFrame(
         {
             "n_qtl": range(len(seen)),
             "prior": prior[: len(seen)],
             "posterior": seen / n_qtl.size,
             "two_ln_bf": factors,
+            "two_ln_bf_is_lower_bound": np.append(False, seen[:-1] == 0) & ~np.isnan(factors),
             "evidence": [None if np.isnan(x) else evidence_in_words(x) for x in factors],
         }
     )
@@ -98,40 +112,3 @@ def _genome(model: TraitModel, posterior: Posterior) -> pd.DataFrame:
             "expected_qtl": np.bincount(draws.qtl.site, minlength=len(sites.length)) / draws.size,
         }
     )
-
-
-def _genotype_means(model: TraitModel, locus: Locus) -> Iterator[dict[str, Any]]:
-    """The model's mean for each genotype, around the mean of that sex and direction."""
-    trait, cross = model.trait, model.sites.cross
-    is_x = model.sites.chromosome_of(locus.site).is_x
-    membership = cross.inheritance(is_x=is_x).membership
-    names, coding = cross.state_names(is_x=is_x), model.coding_at(locus.site)
-    for group in np.unique(membership[trait.observed]):
-        members = trait.observed & (membership == group)
-        centre = trait.values[members[trait.observed]].mean()
-        means = centre + locus.rows.effects @ coding.values[:, :, members].mean(axis=2)
-        bounds = np.quantile(means, [0.025, 0.975], axis=0)
-        for name, mean, low, high in zip(names[:, group], means.mean(axis=0), *bounds, strict=True):
-            row = {"locus": label(locus.summary), "genotype": str(name), "mean": mean}
-            yield row | {"q2.5": low, "q97.5": high}
-
-
-def _genotypes(model: TraitModel, loci: list[Locus], ids: pd.Index) -> pd.DataFrame:
-    """Each individual's likeliest genotype at each locus, from its markers alone."""
-    sites, observed = model.sites, np.flatnonzero(model.trait.observed)
-    frames = []
-    for locus in loci:
-        is_x = sites.chromosome_of(locus.site).is_x
-        inheritance = sites.cross.inheritance(is_x=is_x)
-        chances = sites.genome.probabilities[locus.site][:, observed]
-        names = sites.cross.state_names(is_x=is_x)
-        columns = {
-            "locus": label(locus.summary),
-            "id": ids,
-            "genotype": names[chances.argmax(axis=0), inheritance.membership[observed]],
-            "probability": chances.max(axis=0).astype(float).round(4),
-        }
-        frames.append(pd.DataFrame(columns))
-    if not frames:
-        return pd.DataFrame(columns=["locus", "id", "genotype", "probability"])
-    return pd.concat(frames, ignore_index=True)

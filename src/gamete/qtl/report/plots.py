@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from gamete.qtl.posterior.loci import effects_of
 from gamete.qtl.posterior.summary import label
@@ -14,6 +15,7 @@ from gamete.report.style import BLUE, GREY, INK, ORANGE, PALETTE, SKY
 from gamete.report.traces import draw_traces
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _PANELS, _PANELS_A_ROW = 6, 3
@@ -87,6 +89,10 @@ def draw_genotypes(view: TraitView, figure: "Figure") -> None:
     for panel, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, panel + 1)
         means, calls = (table[table["locus"] == name] for table in (all_means, all_calls))
+        axes.set_title(name)
+        if view.is_categorical:
+            _draw_shares(axes, calls, values, list(means["genotype"]), legend=panel == 0)
+            continue
         calls = calls.iloc[:: math.ceil(len(calls) / _MOST_POINTS)]
         places = {genotype: place for place, genotype in enumerate(means["genotype"])}
         jitter = (np.arange(len(calls)) * 0.618 % 1 - 0.5) * 0.5
@@ -100,7 +106,56 @@ def draw_genotypes(view: TraitView, figure: "Figure") -> None:
         )
         axes.set_xticks(range(len(means)), list(places), fontsize=8.5 if len(places) < 5 else 6.5)
         axes.locator_params(axis="y", nbins=4)
-        axes.set(title=name, ylabel="" if panel % columns else view.scale)
+        axes.set_ylabel("" if panel % columns else view.scale)
+
+
+def _draw_shares(
+    axes: "Axes", calls: pd.DataFrame, values: pd.Series, genotypes: list[str], *, legend: bool
+) -> None:
+    shares = pd.crosstab(calls["genotype"].to_numpy(), values[calls["id"]].to_numpy(), normalize=0)
+    shares, below = shares.reindex(genotypes, fill_value=0), np.zeros(len(genotypes))
+    for shade, level in zip(np.linspace(0.2, 1, shares.shape[1]), shares, strict=True):
+        axes.bar(
+            genotypes, shares[level], bottom=below, color=BLUE, alpha=shade, label=f"{level:g}"
+        )
+        below = below + shares[level].to_numpy()
+    if legend:
+        axes.set_ylabel("Share of individuals")
+        axes.figure.legend(loc="outside right upper", reverse=True)
+
+
+def pairs_shown(view: TraitView) -> list[str]:
+    return list(view.table("pair_means")["pair"].unique()[:_PANELS_A_ROW])
+
+
+def draw_pairs(view: TraitView, figure: "Figure") -> None:
+    table, names = view.table("pair_means"), pairs_shown(view)
+    for panel, name in enumerate(names):
+        axes = figure.add_subplot(1, max(len(names), 2), panel + 1)
+        lines = table[table["pair"] == name].groupby("genotype_b", sort=False)
+        for index, (genotype, means) in enumerate(lines):
+            x = np.arange(len(means)) + 0.06 * (index - (len(lines) - 1) / 2)
+            axes.plot(x, means["mean"], "o-", color=PALETTE[index], label=genotype)
+            axes.vlines(x, means["q2.5"], means["q97.5"], color=PALETTE[index], linewidth=0.8)
+        first, second = name.split(":")[0], name.split(":")[-1]
+        axes.set_xticks(range(len(means)), list(means["genotype_a"]))
+        axes.set(xlabel=first, ylabel="" if panel else view.scale, xmargin=0.2)
+        axes.legend(title=second, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+
+
+def draw_genetic_values(view: TraitView, figure: "Figure") -> None:
+    axes, table = figure.add_subplot(), view.table("genetic_values").sort_values("mean")
+    table = table.assign(rank=range(1, len(table) + 1)).iloc[
+        :: math.ceil(len(table) / _MOST_POINTS)
+    ]
+    for phenotyped, colour, name in ((True, BLUE, "With the trait"), (False, ORANGE, "Without")):
+        if len(rows := table[table["phenotyped"] == phenotyped]):
+            gaps = np.full(len(rows), np.nan)  # one broken line is far lighter than many
+            x, y = np.c_[rows["rank"], rows["rank"], gaps], np.c_[rows["q2.5"], rows["q97.5"], gaps]
+            axes.plot(x.ravel(), y.ravel(), color=colour, alpha=0.35, linewidth=0.8)
+            axes.plot(rows["rank"], rows["mean"], ".", color=colour, markersize=3, label=name)
+    axes.set(xlabel="Individuals, in order", ylabel="Genetic value")
+    axes.legend()
 
 
 def draw_residuals(view: TraitView, figure: "Figure") -> None:
@@ -119,7 +174,8 @@ def draw_residuals(view: TraitView, figure: "Figure") -> None:
 
 def draw_chains(view: TraitView, figure: "Figure") -> None:
     series = {"Number of QTL": view.draws("n_qtl"), "h2": view.draws("h2")}
-    series["Residual variance"] = view.draws("sigma2")
+    if not view.is_categorical:
+        series["Residual variance"] = view.draws("sigma2")
     for index, locus in enumerate(view.summary["loci"][:_TRACED_LOCI]):
         series[f"Position of {label(locus)}"] = view.draws("locus_position")[:, :, index]
     draw_traces(figure, series)
@@ -130,6 +186,8 @@ FIGURES = {
     "count": draw_count,
     "effects": draw_effects,
     "genotypes": draw_genotypes,
+    "pairs": draw_pairs,
+    "genetic_values": draw_genetic_values,
     "residuals": draw_residuals,
     "traces": draw_chains,
 }

@@ -7,15 +7,25 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.result import Result
-from gamete.qtl.posterior.loci import effects_of
-from gamete.qtl.posterior.summary import label
-from gamete.qtl.report import plots, words
+from gamete.qtl.report import plots, rows, words
 from gamete.qtl.report.view import TraitView
 from gamete.report.document import Block, Plot, Report, Section, Table, Text
 
 _TRAITS_IN_FULL = 3  # on the terminal
 _TRAITS_WITH_FIGURES = 12
-_FORMATS = {"cM": ".1f", "Probability": ".2f", "Variance": ".1%"}
+_INTERACTIONS = "Interactions with covariates: the change in the effect for one unit of each"
+_EFFECTS = "Effects given that the QTL is there, with 95% intervals."
+_AVERAGED = "Effects averaged over all models, with 95% intervals."
+_MODELS = "The best models. BIC-delta is relative to the model without markers"
+_GENOTYPES = {
+    False: "Individuals by likeliest genotype, in grey where the markers leave it in doubt, with "
+    "the model's means and 95% intervals.",
+    True: "The trait's categories by likeliest genotype.",
+}
+_PAIRS = "The model's means for each pair's genotypes, with 95% intervals."
+_RESIDUALS = "The trait less what the covariates and markers predict."
+_FORMATS = {"Mb": ".1f", "cM": ".1f", "Probability": ".2f", "Variance": ".1%"}
+_FORMATS |= {"BIC-delta": ".1f", "Model probability": ".3g"}
 
 
 def build_report(result: Result) -> Report:
@@ -37,19 +47,20 @@ def build_report(result: Result) -> Report:
 
 
 def _overview(views: list[TraitView]) -> Section:
-    rows = [
-        {"Trait": view.name} | _locus_row(locus)
+    found = [
+        {"Trait": view.name} | rows.locus(locus)
         for view in views
         for locus in view.summary["loci"]
         if locus["probability"] >= 0.5
     ]
-    found = len({row["Trait"] for row in rows})
+    having = len({row["Trait"] for row in found})
     blocks: list[Block] = [
         Text(
-            f"{found:,} of {len(views):,} traits have a locus with probability 0.5 or more.", "lead"
+            f"{having:,} of {len(views):,} traits have a locus with probability 0.5 or more.",
+            "lead",
         )
     ]
-    blocks += _table(rows)
+    blocks += _table(found)
     settled = sum(view.summary["converged"] for view in views)
     blocks.append(Text(f"{settled:,} of {len(views):,} traits converged."))
     for view in views:
@@ -69,83 +80,54 @@ def _trait_sections(view: TraitView, *, brief: bool, alone: bool) -> list[Sectio
         draw = partial(plots.FIGURES[name], view)
         return Plot(name if alone else f"{view.name}/{name}", caption, draw, (8, height))
 
+    def shown(block: Block, condition: object) -> list[Block]:
+        return [block] if condition else []
+
     answer: list[Block] = [
         words.answer(view),
         plot("genome", "Posterior QTL per cM. Bars are the 95% intervals of the loci below.", 2.8),
-        *_table([_locus_row(locus) for locus in loci]),
-        *_table([_pair_row(pair) for pair in summary["pairs"]], "Interacting pairs"),
+        *_table([rows.locus(locus) for locus in loci]),
+        *_table([rows.pair(pair) for pair in summary["pairs"]], "Interacting pairs"),
+        *_table([row for locus in loci for row in rows.interactions(locus)], _INTERACTIONS),
+        *_table([rows.model(model) for model in summary.get("models", [])], _MODELS),
     ]
     trust: list[Block] = [*words.warnings(view), words.convergence(view), words.sensitivity(view)]
-    trust += [Text(" ".join(summary["notes"]))] * bool(summary["notes"])
-    sections = [section("Loci", answer, brief), section("How far to trust it", trust, brief)]
-    if loci:
-        effects: list[Block] = [
-            *_table([_detail_row(locus) for locus in loci], "Each locus and its markers"),
-            plot(
-                "effects",
-                "Effects given that the QTL is there, with 95% intervals.",
-                1 + 0.26 * len(loci),
-            ),
-            plot(
-                "genotypes",
-                "Individuals by likeliest genotype, in grey where the markers leave it in doubt, "
-                "with the model's means and 95% intervals.",
-                plots.genotypes_height(view),
-            ),
-        ]
-        sections.append(section("Effects", effects))
+    trust += [words.bic(view)] if "bic" in summary else []
+    trust += shown(Text(" ".join(summary["notes"])), summary["notes"])
+    effects: list[Block] = [
+        *_table([rows.detail(locus) for locus in loci], "Each locus and its markers"),
+        *shown(
+            plot("effects", _AVERAGED if "bic" in summary else _EFFECTS, 1 + 0.26 * len(loci)), loci
+        ),
+        *shown(
+            plot("genotypes", _GENOTYPES[view.is_categorical], plots.genotypes_height(view)), loci
+        ),
+        *shown(plot("pairs", _PAIRS, 2.6), plots.pairs_shown(view)),
+        plot("genetic_values", "Genetic values around the cross's mean, with 95% intervals.", 2.4),
+    ]
     counts: list[Block] = [
         plot("count", "The number of QTL, before and after the data.", 2.4),
         _counts(view),
     ]
     checks: list[Block] = [
         _sensitivity(view),
-        plot("residuals", "The trait less what the covariates and markers predict.", 2.6),
+        *shown(plot("residuals", _RESIDUALS, 2.6), not view.is_categorical),
         plot("traces", "Each colour is a chain. A locus has gaps where a draw lacks it.", 4.2),
         _parameters(view),
     ]
-    return [*sections, section("How many QTL", counts), section("Checks", checks)]
+    return [
+        section("Loci", answer, brief),
+        section("How far to trust it", trust, brief),
+        section("Effects", effects),
+        section("How many QTL", counts),
+        section("Checks", checks),
+    ]
 
 
-def _table(rows: list[dict[str, Any]], caption: str = "") -> list[Block]:
-    return [Table(pd.DataFrame(rows).dropna(axis=1, how="all"), caption, _FORMATS)] if rows else []
-
-
-def _locus_row(locus: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "Chr": locus["chr"],
-        "cM": locus["pos"],
-        "95% interval": f"{locus['lo']:.1f} to {locus['hi']:.1f}",
-        "Probability": locus["probability"],
-        "2 ln BF": f"{'> ' * locus['two_ln_bf_is_lower_bound']}{locus['two_ln_bf']:.1f}",
-        "Additive": words.estimate(locus["additive"]),
-        "Dominance": words.estimate(locus["dominance"]),
-        "Variance": locus["share"]["mean"],
-    }
-
-
-def _detail_row(locus: dict[str, Any]) -> dict[str, Any]:
-    share = locus["share"]
-    others = {k: x for k, x in effects_of(locus).items() if k not in ("additive", "dominance")}
-    return {
-        "Locus": label(locus),
-        "Evidence": locus["evidence"],
-        "Flanking markers": f"{locus['left_marker']}, {locus['right_marker']}",
-        "Nearest": locus["nearest_marker"],
-        "Variance, 95%": f"{share['q2.5']:.1%} to {share['q97.5']:.1%}",
-        "Region, cM": "{:.0f} to {:.0f}".format(*locus["region"]),
-        "P(2 or more)": f"{locus['probability_of_several']:.2f}",
-    } | {name.replace("_", " ").capitalize(): words.estimate(x) for name, x in others.items()}
-
-
-def _pair_row(pair: dict[str, Any]) -> dict[str, Any]:
-    name, effect = max(pair["effects"].items(), key=lambda x: abs(x[1]["mean"]) / (x[1]["sd"] or 1))
-    return {
-        "Pair": label(pair),
-        "Probability": pair["probability"],
-        "Clearest effect": name,
-        "Size": words.estimate(effect),
-    }
+def _table(lines: list[dict[str, Any]], caption: str = "") -> list[Block]:
+    return (
+        [Table(pd.DataFrame(lines).dropna(axis=1, how="all"), caption, _FORMATS)] if lines else []
+    )
 
 
 def _counts(view: TraitView) -> Table:
@@ -153,8 +135,8 @@ def _counts(view: TraitView) -> Table:
     fewest = table["n_qtl"][table["posterior"] > 0].min()
     table = table[(table["n_qtl"] >= fewest) & (table["posterior"][::-1].cumsum()[::-1] >= 0.002)]
     factors = [
-        None if np.isnan(factor) else f"{'> ' * int(count == fewest)}{factor:.1f}"
-        for count, factor in zip(table["n_qtl"], table["two_ln_bf"], strict=True)
+        None if np.isnan(factor) else f"{'> ' * bound}{factor:.1f}"
+        for bound, factor in zip(table["two_ln_bf_is_lower_bound"], table["two_ln_bf"], strict=True)
     ]
     frame = table[["n_qtl", "prior", "posterior"]].set_axis(["QTL", "Prior", "Posterior"], axis=1)
     frame = frame.assign(**{"2 ln BF": factors, "Evidence": table["evidence"]})
@@ -164,7 +146,7 @@ def _counts(view: TraitView) -> Table:
 
 def _sensitivity(view: TraitView) -> Table:
     columns = {
-        f"Prior count {answer['expected_qtl']:g}": {"Mean number of QTL": answer["mean_n_qtl"]}
+        f"Prior count {answer['expected_qtl']:.3g}": {"Mean number of QTL": answer["mean_n_qtl"]}
         | {f"Probability of {name}": value for name, value in answer["loci"].items()}
         for answer in view.summary["sensitivity"]
     }

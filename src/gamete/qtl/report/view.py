@@ -19,8 +19,14 @@ class TraitView:
         return self.result.summary["traits"][self.name]
 
     @property
+    def is_categorical(self) -> bool:
+        return self.summary["trait"] in ("binary", "ordinal")
+
+    @property
     def scale(self) -> str:
         """The trait's name with its transform."""
+        if self.is_categorical:
+            return f"liability of {self.name}"
         words = {"none": "{}", "log": "log {}", "rank": "normal score of {}"}
         return words[self.result.provenance.settings["transform"]].format(self.name)
 

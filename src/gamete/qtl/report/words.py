@@ -13,6 +13,7 @@ _WAY_OUT = {
     "interrupted": "The run was interrupted.",
 }
 _FEWEST_REWEIGHTED = 100
+_SELECTIVE_TYPING = 1.3
 
 
 def estimate(summary: dict[str, Any] | None) -> str | None:
@@ -34,11 +35,13 @@ def answer(view: TraitView) -> Text:
     if sure:
         subject = "One locus has" if len(sure) == 1 else f"{len(sure)} loci have"
         found = f"{subject} probability 0.9 or more: {', '.join(sure)}."
+    polygenic = summary["parameters"].get("h2_polygenic")
     return Text(
         f"{found} The likeliest number of QTL is {likeliest} (probability "
         f"{summary['n_qtl'][likeliest]:.2f}; 95% interval {counts['q2.5']:.0f} to "
         f"{counts['q97.5']:.0f}). All QTL together explain {h2['mean']:.0%} of the variance "
-        f"({h2['q2.5']:.0%} to {h2['q97.5']:.0%}).",
+        f"({h2['q2.5']:.0%} to {h2['q97.5']:.0%})"
+        + (f", and the polygenic term {polygenic['mean']:.0%}." if polygenic else "."),
         "lead",
     )
 
@@ -65,8 +68,8 @@ def sensitivity(view: TraitView) -> Text:
     half, given, double = view.summary["sensitivity"]
     moves = {name: double["loci"][name] - low for name, low in half["loci"].items()}
     text = (
-        f"With the prior count of {given['expected_qtl']:g} halved or doubled, the mean number of "
-        f"QTL goes from {given['mean_n_qtl']:.1f} to {half['mean_n_qtl']:.1f} or "
+        f"With the prior count of {given['expected_qtl']:.3g} halved or doubled, the mean number "
+        f"of QTL goes from {given['mean_n_qtl']:.1f} to {half['mean_n_qtl']:.1f} or "
         f"{double['mean_n_qtl']:.1f}"
     )
     if moves and moves[most := max(moves, key=moves.__getitem__)] >= 0.01:
@@ -76,16 +79,36 @@ def sensitivity(view: TraitView) -> Text:
     return Text(f"{text}.")
 
 
+def bic(view: TraitView) -> Text:
+    found = view.summary["bic"]
+    return Text(
+        f"Subsets of up to {found['most_markers']} of {found['candidates']:,} markers were "
+        f"{'enumerated' if found['enumerated'] else 'sampled'}, with delta {found['delta']:g}. "
+        "Effects and shares of variance are averaged over all models, as zero in those without "
+        "the locus."
+    )
+
+
 def warnings(view: TraitView) -> list[Text]:
     summary, settings = view.summary, view.result.provenance.settings
-    found = []
+    found, most = [], settings["max_qtl"]
     if faults := summary["residuals"]["faults"]:
         remedy = {"none": "--transform log or rank", "log": "--transform rank"}
+        ranked = summary["straightened"] or settings["transform"] not in remedy
         found.append(
-            f"{view.scale} is far from normal: {' and '.join(faults)}. Latent QTL can soak that "
-            "up, so doubt the count and any locus where few individuals are typed."
-            + (f" Try {remedy[settings['transform']]}." if settings["transform"] in remedy else "")
+            f"{view.scale} is far from normal: {' and '.join(faults)}. QTL can soak that up, so "
+            "doubt the count and any locus where few individuals are typed."
+            + ("" if ranked else f" Try {remedy[settings['transform']]}.")
         )
-    if summary["n_qtl"].get(str(settings["max_qtl"]), 0) > 0.01:
-        found.append(f"The number of QTL reaches --max-qtl {settings['max_qtl']}. Raise it.")
+    if by_bic := summary.get("bic"):
+        most = by_bic["most_markers"]
+        if by_bic["typing_inflation"] > _SELECTIVE_TYPING:
+            found.append(
+                "Individuals with extreme values were typed more than others, so regression on "
+                f"markers overstates evidence and effects about {by_bic['typing_inflation']:.1f} "
+                "times where typing is incomplete. --method mcmc does not."
+            )
+    if summary["n_qtl"].get(str(most), 0) > 0.01 and not (by_bic and by_bic["candidates"] == most):
+        way_out = "--max-qtl" if most == settings["max_qtl"] else "--delta"
+        found.append(f"The number of QTL reaches its limit of {most}. Raise {way_out}.")
     return [Text(text, "warning") for text in found]

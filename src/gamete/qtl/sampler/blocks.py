@@ -51,12 +51,27 @@ def select(state: State, first: int, second: int, block: Block) -> None:
 
 
 @inner
-def add_locus(state: State, block: Block, slot: int, site: int, n_effects: int) -> None:
+def add_locus(block: Block, slot: int, site: int) -> None:
     member = block.counts[LOCI]
     block.slots[member], block.sites[member] = slot, site
     block.counts[LOCI] += 1
-    for effect in range(n_effects):
+
+
+@inner
+def add_effects(state: State, block: Block, slot: int, first: int, end: int) -> None:
+    for effect in range(first, end):
         _append(block, slot * state.width + effect, ones_row(state), 0.0)
+
+
+@inner
+def drop_effects(state: State, block: Block, slot: int, first: int, end: int) -> bool:
+    """Drop these of a QTL's effects, which must be ones that do not interact. False if absent."""
+    terms, count = block.terms, block.counts[TERMS]
+    block.counts[TERMS] = 0
+    for term in range(count):
+        if not first <= terms[term, 0] - slot * state.width < end:
+            _append(block, terms[term, 0], terms[term, 1], block.effects[term])
+    return block.counts[TERMS] < count
 
 
 @inner

@@ -13,8 +13,10 @@ import numpy as np
 from gamete.core.jit import inner
 from gamete.inference.vectors import pick, search
 from gamete.qtl.sampler.blocks import (
+    add_effects,
     add_locus,
     add_pair,
+    drop_effects,
     drop_pair,
     drop_second_locus,
     interacts,
@@ -25,13 +27,17 @@ from gamete.qtl.sampler.state import LOCI, PAIRS, Block, Genome, Model, State
 
 NO_MOVE = -math.inf
 ALONE = -1
-MOVES = ("birth", "death", "split", "merge", "pair birth", "pair death", "partner birth", "toggle")
-BIRTH, DEATH, SPLIT, MERGE, PAIR_BIRTH, PAIR_DEATH, PARTNER_BIRTH, TOGGLE = range(len(MOVES))
+MOVES = (
+    *("birth", "death", "split", "merge", "pair birth", "pair death"),
+    *("partner birth", "toggle", "option"),
+)
+BIRTH, DEATH, SPLIT, MERGE, PAIR_BIRTH, PAIR_DEATH, PARTNER_BIRTH, TOGGLE, OPTION = range(9)
 
 # A QTL offers to die at a rate of up to 1; the other rates are on that scale.
 _SPLIT_RATE = 0.1  # for each QTL
 _MERGE_RATE = 0.5  # for each ordered pair, falling off with its distance
 _PAIR_DEATH_RATE = 0.5  # for each unordered pair
+_OPTION_RATE = 0.5  # for each QTL and interacting covariate
 
 
 class Proposals(NamedTuple):
@@ -111,6 +117,7 @@ def fill_rates(model: Model, state: State, proposals: Proposals, cumulative: np.
     cumulative[PAIR_DEATH] = pairs * _PAIR_DEATH_RATE
     cumulative[PARTNER_BIRTH] = free * proposals.epistasis
     cumulative[TOGGLE] = pairs * proposals.epistasis
+    cumulative[OPTION] = free * (model.options.shape[1] - 1) * _OPTION_RATE
     for move in range(1, len(cumulative)):
         cumulative[move] += cumulative[move - 1]
 
@@ -142,7 +149,48 @@ def propose(
         return _pair_birth(rng, genome, model, state, proposals, old, new)
     if move == PAIR_DEATH:
         return _pair_death(genome, state, proposals, one, other, old, new)
-    return _toggle(rng, genome, model, state, proposals, one, other, old, new)
+    if move == TOGGLE:
+        return _toggle(rng, genome, model, state, proposals, one, other, old, new)
+    return _switch_option(rng, genome, model, state, one, old, new)
+
+
+@inner
+def _add_qtl(
+    rng: np.random.Generator,
+    genome: Genome,
+    model: Model,
+    state: State,
+    block: Block,
+    slot: int,
+    site: int,
+) -> None:
+    """It interacts with each covariate as under the prior, so that neither enters the ratio."""
+    kind = genome.kind[site]
+    add_locus(block, slot, site)
+    for option in range(model.options.shape[1]):
+        if option == 0 or rng.random() < 0.5:
+            first = model.options[kind, option - 1] if option else 0
+            add_effects(state, block, slot, first, model.options[kind, option])
+
+
+@inner
+def _switch_option(
+    rng: np.random.Generator,
+    genome: Genome,
+    model: Model,
+    state: State,
+    slot: int,
+    old: Block,
+    new: Block,
+) -> float:
+    """Add or remove a QTL's interaction with one covariate, whose prior odds are even."""
+    bounds = model.options[genome.kind[state.sites[slot]]]
+    option = pick(rng, len(bounds) - 1)
+    select(state, slot, -1, old)
+    select(state, slot, -1, new)
+    if not drop_effects(state, new, slot, bounds[option], bounds[option + 1]):
+        add_effects(state, new, slot, bounds[option], bounds[option + 1])
+    return 0.0
 
 
 @inner
@@ -170,7 +218,7 @@ def _birth(
     slot, site = state.counts[LOCI], _draw_site(rng, proposals, chosen)
     select(state, -1, -1, old)
     select(state, -1, -1, new)
-    add_locus(state, new, slot, site, model.n_effects[genome.kind[site]])
+    _add_qtl(rng, genome, model, state, new, slot, site)
     if mate >= 0:
         _connect(genome, model, state, new, mate, state.sites[mate])
     return -_log_birth_rate(genome, proposals, row, site)
@@ -236,7 +284,7 @@ def _split(
     select(state, slot, -1, old)
     select(state, slot, -1, new)
     new.sites[0] = kept
-    add_locus(state, new, state.counts[LOCI], born, model.n_effects[genome.kind[site]])
+    _add_qtl(rng, genome, model, state, new, state.counts[LOCI], born)
     return _log_merge_over_split(proposals)
 
 
@@ -283,7 +331,7 @@ def _pair_birth(
     select(state, -1, -1, new)
     for member in range(2):
         site = _draw_site(rng, proposals, chosen % bins)
-        add_locus(state, new, state.counts[LOCI] + member, site, model.n_effects[genome.kind[site]])
+        _add_qtl(rng, genome, model, state, new, state.counts[LOCI] + member, site)
         chosen //= bins
     if chosen:
         _connect(genome, model, state, new, new.slots[1], new.sites[1])

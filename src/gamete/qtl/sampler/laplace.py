@@ -10,7 +10,15 @@ from gamete.core.jit import inner
 from gamete.inference.regression import factorise, solve_lower, solve_upper
 from gamete.inference.vectors import ZERO, fill
 from gamete.qtl.sampler.mixture import fill_likelihood, mix
-from gamete.qtl.sampler.state import TERMS, Block, Model, State, Workspace, prior_precision
+from gamete.qtl.sampler.state import (
+    RESIDUAL,
+    TERMS,
+    Block,
+    Model,
+    State,
+    Workspace,
+    prior_precision,
+)
 
 _MOST_STEPS = 4
 _TOLERANCE = 0.5
@@ -89,7 +97,7 @@ def _quadratic(lower: np.ndarray, vector: np.ndarray, size: int) -> float:
 @inner
 def approximate(model: Model, state: State, block: Block, cells: int, work: Workspace) -> None:
     """Leave the mean in `work.numbers[0]`, and the precision's factor in `work.matrices[0]`."""
-    terms, variance = block.counts[TERMS], state.variance[0]
+    terms, variance = block.counts[TERMS], state.variances[RESIDUAL]
     mean, step = work.numbers[0], work.numbers[1]
     factor, complete, missing = work.matrices[0], work.matrices[1], work.matrices[2]
     for j in range(terms):

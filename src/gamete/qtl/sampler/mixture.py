@@ -120,7 +120,7 @@ def draw_genotypes(
             quotient = np.floor((chosen[i] + HALF) / base)
             genotypes[i] = chosen[i] - base * quotient
             chosen[i] = quotient
-        for effect in range(model.n_effects[kind]):
+        for effect in range(model.options[kind, -1]):
             realise(model.coding[kind, effect], genotypes, state.rows[slot * state.width + effect])
 
 

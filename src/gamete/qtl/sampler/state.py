@@ -16,6 +16,10 @@ from gamete.core.jit import inner
 
 # Positions in the `counts` of a State or a Block.
 LOCI, TERMS, PAIRS = 0, 1, 2
+# Positions in a State's `variances`.
+RESIDUAL, POLYGENIC = 0, 1
+# An individual's `category`, if the trait has no ordered ones.
+EXACT, BELOW, ABOVE = -1, 0, 1
 _VECTOR = 64
 
 
@@ -38,9 +42,11 @@ class Genome(NamedTuple):
 class Model(NamedTuple):
     """A trait and its priors. Coding and covariates are scaled to have N(0, 1) effects."""
 
-    trait: np.ndarray
+    trait: np.ndarray  # where censored, the limit
+    category: np.ndarray
     coding: np.ndarray  # [kind, effect, state, individual]
-    n_effects: np.ndarray  # by kind
+    options: np.ndarray  # [kind, 1 + covariate]: where the effects end that every QTL has, and
+    # then those of its optional interaction with each covariate
     n_interacting: np.ndarray  # by kind: how many of the leading effects enter an interaction
     log_structure: np.ndarray  # [QTL, pairs]: the log prior of one unordered model of that size
     n_pinned: int  # markers used as covariates: the first QTL, which never move or die
@@ -49,6 +55,12 @@ class Model(NamedTuple):
     pinned_precision: float
     variance_freedom: float
     variance_squares: float
+    latent: bool  # whether any of the trait is not exact
+    fixed_cut: int  # stays at zero
+    cut_precision: float
+    eigenvectors: np.ndarray  # [axis, individual] of the kinship matrix; none without that term
+    eigenvalues: np.ndarray
+    polygenic_precision: float  # of the half-normal prior on its sd
 
 
 class State(NamedTuple):
@@ -58,7 +70,10 @@ class State(NamedTuple):
     rows: np.ndarray  # [row, individual]
     terms: np.ndarray  # [term, 2]
     effects: np.ndarray  # [term]
-    variance: np.ndarray  # one number
+    variances: np.ndarray
+    trait: np.ndarray
+    cuts: np.ndarray  # between categories, from minus to plus infinity; or none
+    polygenic: np.ndarray
     residual: np.ndarray
     width: int
 

@@ -1,31 +1,30 @@
-"""The sampler's main loop, and the record of its draws."""
+"""The sampler's main loop."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gamete.core.jit import inlined, inner, kernel
+from gamete.core.jit import inlined, kernel
 from gamete.core.references import by_reference
-from gamete.inference.vectors import ZERO, add_product, dot, fill, pick, search
+from gamete.inference.vectors import pick, search
 from gamete.qtl.sampler.blocks import select
 from gamete.qtl.sampler.jumps import DEATH, NO_MOVE, Proposals, fill_rates, propose
+from gamete.qtl.sampler.liability import redraw_liability
+from gamete.qtl.sampler.linear import redraw_linear_model
+from gamete.qtl.sampler.record import Record, Reservoir, offer, write_draw
 from gamete.qtl.sampler.state import (
     LOCI,
     PAIRS,
-    TERMS,
     Block,
     Genome,
     Model,
     State,
     Workspace,
-    is_pair,
-    ones_row,
 )
 from gamete.qtl.sampler.updates import (
     commit,
     log_evidence_ratio,
     log_prior_ratio,
-    redraw_regression,
     shift,
 )
 
@@ -43,20 +42,6 @@ class Tally(NamedTuple):
     order: np.ndarray
 
 
-class Record(NamedTuple):
-    """Draws along the first axis. Unused places keep the values that they came with."""
-
-    n_qtl: np.ndarray
-    n_pairs: np.ndarray
-    sites: np.ndarray  # [draw, QTL]
-    effects: np.ndarray  # [draw, QTL, effect]
-    pairs: np.ndarray  # [draw, pair, 2]: QTL numbers
-    pair_effects: np.ndarray  # [draw, pair, effect, effect]
-    coefficients: np.ndarray  # [draw, covariate]
-    variance: np.ndarray
-    genetic_variance: np.ndarray
-
-
 @kernel
 def run_sweeps(
     rng: np.random.Generator,
@@ -68,13 +53,14 @@ def run_sweeps(
     new: Block,
     work: Workspace,
     tally: Tally,
+    reservoir: Reservoir,
     thin: int,
     record: Record,
 ) -> None:
     _run(
         rng, by_reference(genome), by_reference(model), by_reference(proposals),
         by_reference(state), by_reference(old), by_reference(new), by_reference(work),
-        by_reference(tally), thin, by_reference(record),
+        by_reference(tally), by_reference(reservoir), thin, by_reference(record),
     )  # fmt: skip
 
 
@@ -89,6 +75,7 @@ def _run(
     new: Block,
     work: Workspace,
     tally: Tally,
+    reservoir: Reservoir,
     thin: int,
     record: Record,
 ) -> None:
@@ -96,8 +83,11 @@ def _run(
         for _ in range(thin):
             _jump(rng, genome, model, proposals, state, old, new, work, tally)
             _visit(rng, genome, model, proposals.spread, state, old, work, tally.order)
-            redraw_regression(rng, model, state, work)
-        _write(model, state, work.vectors[0], record, draw)
+            if model.latent:
+                redraw_liability(rng, model, state, work.vectors[0])
+            redraw_linear_model(rng, model, state, work)
+            offer(genome, state, work.vectors, reservoir)
+        write_draw(model, state, work.vectors[0], record, draw)
 
 
 @inlined
@@ -168,34 +158,3 @@ def _visit(
         select(state, slot, linked, block)
         shift(rng, genome, model, state, block, spread, work)
         commit(rng, genome, model, state, block, block, work)
-
-
-@inner
-def _write(model: Model, state: State, genetic: np.ndarray, record: Record, draw: int) -> None:
-    terms, width, ones = state.terms, state.width, ones_row(state)
-    record.n_qtl[draw] = state.counts[LOCI] - model.n_pinned
-    record.n_pairs[draw] = state.counts[PAIRS]
-    record.variance[draw] = state.variance[0]
-    for slot in range(state.counts[LOCI]):
-        record.sites[draw, slot] = state.sites[slot]
-
-    fill(genetic, ZERO)
-    pair = -1
-    for term in range(state.counts[TERMS]):
-        first, second, effect = terms[term, 0], terms[term, 1], state.effects[term]
-        if first > ones:
-            record.coefficients[draw, first - ones - 1] = effect
-            continue
-        add_product(effect, state.rows[first], state.rows[second], genetic)
-        if second == ones:
-            record.effects[draw, first // width, first % width] = effect
-            continue
-        if is_pair(state, terms, term):  # a pair's terms stay together, with this one first
-            pair += 1
-            record.pairs[draw, pair, 0], record.pairs[draw, pair, 1] = (
-                first // width,
-                second // width,
-            )
-        record.pair_effects[draw, pair, first % width, second % width] = effect
-    mean = dot(genetic, state.rows[ones]) / model.n_observed
-    record.genetic_variance[draw] = dot(genetic, genetic) / model.n_observed - mean * mean

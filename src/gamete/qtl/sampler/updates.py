@@ -1,4 +1,4 @@
-"""The three updates: exchange one block for another, shift a block, and redraw the regression."""
+"""The updates of a block: exchanging it for another, and shifting it."""
 
 import math
 
@@ -6,13 +6,9 @@ import numpy as np
 
 from gamete.core.jit import inlined, inner
 from gamete.inference.regression import (
-    draw_coefficients,
-    draw_variance,
-    factorise,
     log_normal_density,
     solve_upper,
 )
-from gamete.inference.vectors import add_product, copy, dot, multiply
 from gamete.qtl.sampler.blocks import add_fit, exchange
 from gamete.qtl.sampler.jumps import draw_offset, same_chromosome
 from gamete.qtl.sampler.laplace import approximate
@@ -27,6 +23,7 @@ from gamete.qtl.sampler.mixture import (
 from gamete.qtl.sampler.state import (
     LOCI,
     PAIRS,
+    RESIDUAL,
     TERMS,
     Block,
     Genome,
@@ -84,7 +81,7 @@ def log_evidence_ratio(
             for term in range(terms):
                 effects[term] += mean[term]
 
-        value = fill_likelihood(work, effects, terms, cells, state.variance[0])
+        value = fill_likelihood(work, effects, terms, cells, state.variances[RESIDUAL])
         value += log_mixture(work.prior, work.likelihood, cells, work.vectors[0])
         value -= log_normal_density(factor, mean, effects, terms)
         for term in range(terms):
@@ -128,7 +125,7 @@ def shift(
     cells, members = count_cells(model, block), block.counts[LOCI]
     add_fit(state, block, 1.0, state.residual, work.rest)
     fill_design(genome, model, state, block, work.design)
-    fill_likelihood(work, block.effects, block.counts[TERMS], cells, state.variance[0])
+    fill_likelihood(work, block.effects, block.counts[TERMS], cells, state.variances[RESIDUAL])
 
     current, stale = -math.inf, False
     steps = 0 if block.slots[0] < model.n_pinned else _SHIFTS // members
@@ -154,30 +151,3 @@ def shift(
         block.sites[0], block.sites[1] = before
     if stale:
         genotype_prior(genome, state, block, block, work.prior, work.vectors)
-
-
-@inner
-def redraw_regression(
-    rng: np.random.Generator, model: Model, state: State, work: Workspace
-) -> None:
-    """Every effect at once and then the residual variance, given the genotypes."""
-    count, terms, rows = state.counts[TERMS], state.terms, state.rows
-    columns, factor, linear = work.design, work.matrices[0], work.numbers[0]
-    variance = state.variance[0]
-    for j in range(count):
-        multiply(rows[terms[j, 0]], rows[terms[j, 1]], columns[j])
-        linear[j] = dot(columns[j], model.trait) / variance
-        for k in range(j + 1):
-            factor[j, k] = dot(columns[j], columns[k]) / variance
-        factor[j, j] += prior_precision(model, state, terms, j)
-    if factorise(factor, count):
-        draw_coefficients(rng, factor, linear, count)
-        for j in range(count):
-            state.effects[j] = linear[j]
-
-    # Starting afresh keeps rounding errors from piling up in the residual.
-    copy(model.trait, state.residual)
-    for j in range(count):
-        add_product(-state.effects[j], rows[terms[j, 0]], rows[terms[j, 1]], state.residual)
-    squares = model.variance_squares + dot(state.residual, state.residual)
-    state.variance[0] = draw_variance(rng, model.variance_freedom + model.n_observed, squares)

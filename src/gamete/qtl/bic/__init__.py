@@ -1,0 +1,1 @@
+"""`--method bic`: subsets of markers, weighed by BIC-delta."""

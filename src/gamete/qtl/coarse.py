@@ -1,0 +1,63 @@
+"""A first look at a trait by regression at a few hundred sites, for a prior and the proposals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.qtl.sampler.state import Model
+from gamete.qtl.sites import Sites
+
+_BIN_CM = 5.0
+_MOST_BINS = 400  # plus up to one a chromosome; keeps bin-by-bin tables small
+_OBVIOUS_CHI_SQUARE = 18.0
+
+
+class CoarseScan(NamedTuple):
+    """A *bin* is a run of neighbouring sites, and its *anchor* the middle one."""
+
+    bin_of: np.ndarray  # [site]
+    bin_start: np.ndarray  # [bin + 1]: first sites
+    anchors: np.ndarray
+    columns: np.ndarray  # [effect, bin, individual]: expected codes of effects that can interact
+    residual: np.ndarray  # the trait less its obvious effects
+    variance: float  # of that residual, on the standard scale
+    found: int  # how many effects were obvious
+    share: float  # of the variance that they would explain if every genotype were known
+
+
+def scan_coarsely(sites: Sites, arrays: Model, effect_variance: float) -> CoarseScan:
+    """`effect_variance` is that of an additive code."""
+    width = max(_BIN_CM, sites.length.sum() / _MOST_BINS)
+    genome, count = sites.genome, arrays.n_observed
+    step = (sites.position - sites.position[sites.first[genome.chromosome]]) // width
+    opens = np.append(True, (np.diff(step) != 0) | (np.diff(genome.chromosome) != 0))
+    bin_start = np.append(np.flatnonzero(opens), len(opens))
+    anchors = (bin_start[:-1] + bin_start[1:]) // 2
+
+    columns = np.zeros((arrays.n_interacting.max(), len(anchors), len(arrays.trait)), np.float32)
+    for kind, used in enumerate(arrays.n_interacting):
+        here = genome.kind[anchors] == kind
+        probabilities, coding = genome.probabilities[anchors[here]], arrays.coding[kind, :used]
+        columns[:used, here] = np.einsum("bsi,esi->ebi", probabilities, coding)
+
+    residual, effects = _remove_obvious(arrays.trait, columns.reshape(-1, len(arrays.trait)), count)
+    variance = float(np.clip(residual @ residual / count, 0.01, 1))
+    share = float(effects @ effects * effect_variance * count / (arrays.trait @ arrays.trait))
+    bin_of = opens.cumsum() - 1
+    return CoarseScan(bin_of, bin_start, anchors, columns, residual, variance, len(effects), share)
+
+
+def _remove_obvious(
+    trait: np.ndarray, columns: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    residual, effects = trait.copy(), np.empty(0, np.float32)
+    squares = np.einsum("ci,ci->c", columns, columns) + np.float32(0.01)
+    while len(effects) < min(count // 5, 100):
+        scores = columns @ residual
+        explained = scores * scores / squares
+        best = explained.argmax()
+        if count * explained[best] <= _OBVIOUS_CHI_SQUARE * (residual @ residual - explained[best]):
+            break
+        effects = np.append(effects, scores[best] / squares[best])
+        residual -= columns[best] * effects[-1]
+    return residual, effects

@@ -1,0 +1,78 @@
+"""The model's mean for each genotype of a locus or a pair, and the individuals who have it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamete.qtl.model import TraitModel
+from gamete.qtl.posterior.loci import Locus
+from gamete.qtl.posterior.net import net_rows
+from gamete.qtl.posterior.pairs import Interaction
+from gamete.qtl.posterior.summary import Posterior, label
+
+
+def _groups(model: TraitModel, site: int) -> Iterator[tuple[list[str], np.ndarray, float]]:
+    """For each sex and direction: its genotypes' names, their codes, and its mean of the trait."""
+    trait, cross, is_x = model.trait, model.sites.cross, model.sites.chromosome_of(site).is_x
+    membership, names = cross.inheritance(is_x=is_x).membership, cross.state_names(is_x=is_x)
+    for group in np.unique(membership[trait.observed]):
+        members = trait.observed & (membership == group)
+        centre = 0 if model.response.levels else trait.values[members[trait.observed]].mean()
+        codes = model.coding_at(site).values[:, :, members].mean(axis=2)
+        yield names[:, group].tolist(), codes, centre
+
+
+def _estimate(draws: np.ndarray) -> dict[str, float]:
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return {"mean": draws.mean(), "q2.5": low, "q97.5": high}
+
+
+def genotype_means(model: TraitModel, locus: Locus) -> Iterator[dict[str, Any]]:
+    for names, codes, centre in _groups(model, locus.site):
+        for name, means in zip(names, (centre + locus.rows.effects @ codes).T, strict=True):
+            yield {"locus": label(locus.summary), "genotype": name} | _estimate(means)
+
+
+def pair_means(
+    model: TraitModel, posterior: Posterior, pair: Interaction
+) -> Iterator[dict[str, Any]]:
+    """On the X, for the first sex and direction. Nothing for a pair within one region."""
+    if pair.regions[0] == pair.regions[1]:
+        return
+    names, codes, centres = zip(*(next(_groups(model, site)) for site in pair.sites), strict=True)
+    mains = []
+    for region, code in zip(pair.regions, codes, strict=True):
+        rows = net_rows(model, posterior.draws, region)
+        mains.append(rows.effects[np.searchsorted(rows.draw, pair.rows.draw)] @ code)
+    first, second = (
+        code[:count] for code, count in zip(codes, pair.rows.effects.shape[1:], strict=True)
+    )
+    means = first.T @ pair.rows.effects @ second + mains[0][:, :, None] + mains[1][:, None, :]
+    for one, other in np.ndindex(means.shape[1:]):
+        row = {
+            "pair": label(pair.summary),
+            "genotype_a": names[0][one],
+            "genotype_b": names[1][other],
+        }
+        yield row | _estimate(centres[1] + means[:, one, other])
+
+
+def likeliest_genotypes(model: TraitModel, locus: Locus) -> pd.DataFrame:
+    """Of each observed individual, from its markers alone."""
+    sites, observed = model.sites, np.flatnonzero(model.trait.observed)
+    is_x = sites.chromosome_of(locus.site).is_x
+    names, membership = (
+        sites.cross.state_names(is_x=is_x),
+        sites.cross.inheritance(is_x=is_x).membership,
+    )
+    chances = sites.genome.probabilities[locus.site][:, observed]
+    return pd.DataFrame(
+        {
+            "locus": label(locus.summary),
+            "id": sites.cross.phenotypes.index[observed],
+            "genotype": names[chances.argmax(axis=0), membership[observed]],
+            "probability": chances.max(axis=0).astype(float).round(4),
+        }
+    )

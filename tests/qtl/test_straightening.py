@@ -1,0 +1,82 @@
+"""Traits that are far from normal."""
+
+import numpy as np
+import pytest
+
+import gamete
+from gamete.qtl.responses import Request, rank_levels, read_response
+from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT
+from gamete.qtl.straightening import straighten
+from gamete.qtl.traits import choose_covariates
+from tests.qtl.fitting import assert_found, fit, simulate, sure_loci, with_columns
+
+
+@pytest.fixture(scope="module")
+def cross():
+    return simulate(individuals=200, qtl="2:40:0.7", chromosomes=12)
+
+
+def straightened(cross, values, **columns):
+    cross = with_columns(cross, trait=values, **columns)
+    response = read_response(cross, "trait", choose_covariates(cross, list(columns)), Request())
+    return straighten(response, 0)
+
+
+@pytest.mark.parametrize(
+    ("distort", "slope"),
+    [(lambda y: np.exp(y - 10), 1.25), (lambda y: y + 1e4 * (np.arange(len(y)) < 2), 1)],
+    ids=["skew", "mistyped values"],
+)
+def test_no_false_locus_and_effects_in_the_trait_s_units(cross, distort, slope):
+    summary = fit(with_columns(cross, trait=distort(cross.phenotypes["trait"])))
+    assert summary["converged"] and summary["straightened"] and summary["residuals"]["normal"]
+    assert "far from normal" in summary["notes"][-1] and not summary["pairs"]
+    (locus,) = sure_loci(summary)
+    assert_found(locus, "2", 40, additive=0.7 * slope)
+
+
+def test_keep_scale_warns_instead_and_a_transform_needs_neither(cross):
+    skewed = with_columns(cross, trait=np.exp(cross.phenotypes["trait"]))
+    kept = gamete.map_qtl(skewed, keep_scale=True, draws=100)
+    assert not kept.traits["trait"]["straightened"] and "Try --transform" in str(kept)
+    for transform in ("log", "rank"):
+        summary = fit(skewed, transform=transform)
+        assert summary["residuals"]["normal"] and not summary["straightened"]
+
+
+@pytest.mark.parametrize("options", [{"markers": 4}, {"typed": 0.2}, {"markers": 101}])
+def test_the_shape_that_a_major_gene_gives_is_kept(options):
+    summary = fit(simulate(individuals=300, qtl="2:43:3:3", **options), draws=50)
+    assert not summary["straightened"]
+
+
+def test_normal_traits_are_left_alone_whatever_covariates_and_limits_do(cross):
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        noise, dose = rng.normal(size=len(cross)), rng.exponential(size=len(cross)) ** 2
+        batch = 1.0 * (rng.random(len(cross)) < 0.2)
+        assert straightened(cross, noise) is None
+        assert straightened(cross, noise.clip(-1, 0.5)) is None
+        assert straightened(cross, noise + 8 * batch + dose, batch=batch, dose=dose) is None
+
+
+def test_the_scale_is_found_through_a_large_covariate(cross):
+    rng = np.random.default_rng(1)
+    batch = 1.0 * (rng.random(len(cross)) < 0.5)
+    latent = rng.normal(size=len(cross)) + 3 * batch
+    values = straightened(cross, np.exp(latent / 2), batch=batch).trait.values
+    assert np.corrcoef(values, latent)[0, 1] > 0.995
+
+
+def test_rescaling_a_trait_rescales_its_scores(cross):
+    values = np.exp(cross.phenotypes["trait"])
+    one, other = (straightened(cross, x).trait.values for x in (values, 5 - 1e-9 * values))
+    assert (5 - other) * 1e9 == pytest.approx(one, rel=1e-6)
+
+
+def test_levels_follow_kaplan_and_meier():
+    values = np.array([1, 1, 2, 3, 4, 4, 5, 5])
+    category = np.array([BELOW, BELOW, EXACT, ABOVE, EXACT, EXACT, ABOVE, ABOVE])
+    after_four = 1 - 5 / 8 * 2 / 4
+    expected = [2 / 8, 2 / 8, 2.5 / 8, 3 / 8, *[(3 / 8 + after_four) / 2] * 2, *[after_four] * 2]
+    assert rank_levels(values, category) == pytest.approx(expected)
