@@ -43,6 +43,10 @@ class Factor:
             self._rows.append(row)
             self._scales.append((pivot > least) / np.sqrt(np.maximum(pivot, least)))
 
+    def is_whole(self) -> np.ndarray:
+        """Where no column is left out."""
+        return np.all(self._scales, axis=0)
+
     def solve(self, products: Sequence[np.ndarray]) -> list[np.ndarray]:
         """From a vector's products with the first columns, those with their orthonormal basis."""
         solved: list[np.ndarray] = []

@@ -22,9 +22,10 @@ DEFAULT_FLOOR = 3.0
 Scan = LinearScan | FittedScan | MixedScan | RankScan
 Columns = dict[str, np.ndarray]
 
-_CELLS_IN_BATCH = 4_000_000
+_CELLS_IN_BATCH = 10_000_000
+_NEARLY, _MARGIN = 0.99, 0.05  # many times the error of a rough LOD
 _FEW_PATTERNS, _COMMON_PATTERN = 10, 100
-_FAST_BLOCK, _SLOW_BLOCK = 500, 25  # permutations
+_FAST_BLOCK, _SLOW_BLOCK = 512, 25  # permutations
 
 
 @dataclass(eq=False)
@@ -122,20 +123,37 @@ class Engine:
             floors[:] = self.min_lod
 
         scan, _ = self._prepare(traits, region)
-        for curves, peaks in self.pool.map(partial(self._scan_span, scan, floors), region.spans):
+        needed = self._screen(scan, region, floors)
+        scanned = self.pool.map(partial(self._scan_span, scan, floors), region.spans, needed)
+        for span, rows, (curves, peaks) in zip(region.spans, needed, scanned, strict=True):
+            owners = rows[peaks["trait"]]
             if nulls:
-                pairs = zip(peaks["trait"], peaks["lod"], strict=True)
+                pairs = zip(owners, peaks["lod"], strict=True)
                 peaks["p_value"] = np.array([nulls[row].p_values(lod) for row, lod in pairs])
-            out.peaks.append(peaks | {"trait": traits[peaks["trait"]]})
-            self._record(traits, curves, first, out)
-            first += curves["lod"].shape[1]
+            if len(rows):
+                out.peaks.append(peaks | {"trait": traits[owners]})
+                self._record(traits[rows], curves, first, out)
+            first += len(span.positions)
         for name, shares in scan.heritability.items() if isinstance(scan, MixedScan) else ():
             out.heritability.setdefault(name, np.empty(len(out.highest_lod)))[traits] = shares
 
-    def _scan_span(self, scan: Scan, floors: np.ndarray, span: Span) -> tuple[Columns, Columns]:
-        curves = scan.curves(span)
+    def _screen(self, scan: Scan, region: Region, floors: np.ndarray) -> list[np.ndarray]:
+        """For each chromosome, the traits that may have a peak there, or their highest LOD."""
+        if self.keep_curves or not isinstance(scan, LinearScan | FittedScan):
+            return [np.arange(len(floors))] * len(region.spans)
+        rough = np.array(list(self.pool.map(scan.screener(), region.spans)))
+        highest = rough.max(axis=0, where=rough < np.inf, initial=0)
+        bars = _NEARLY * np.minimum(floors, highest) - _MARGIN
+        return [np.flatnonzero(lods >= bars) for lods in rough]
+
+    def _scan_span(
+        self, scan: Scan, floors: np.ndarray, span: Span, rows: np.ndarray
+    ) -> tuple[Columns, Columns]:
+        if not len(rows):
+            return {}, {"trait": rows, "lod": np.empty(0)}
+        curves = scan.curves(span, rows)
         physical = any(s.chromosome.megabases is not None for r in self.regions for s in r.spans)
-        return curves, find_peaks(span, curves, floors, physical)
+        return curves, find_peaks(span, curves, floors[rows], physical)
 
     def _record(self, traits: np.ndarray, curves: Columns, first: int, out: Findings) -> None:
         sites = curves["lod"].argmax(axis=1)

@@ -1,16 +1,30 @@
 """Scans by iteration: EM interval mapping, and the binary and two-part models."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gamete.qtl.scan.design import Design
 from gamete.qtl.scan.likelihood import ROUGH, Likelihood, split_trait
 from gamete.qtl.scan.linear import Maxima, explain, in_pieces, single_bases, unit_residuals
+from gamete.qtl.scan.quick_em import QuickEm
 from gamete.qtl.scan.regions import Region, Span
 
 # Where the markers leave under this share of the genotype's variance, regression is close to the
 # full fit. There, a site with under _HOPELESS of the best regression's fit cannot be the maximum.
 _WELL_TYPED = 0.2
 _HOPELESS = 0.4
+
+
+def well_typed(prior: np.ndarray) -> np.ndarray:
+    """For each site of prior[site, state, individual]."""
+    doubt = 1 - np.einsum("psi,psi->p", prior, prior) / prior.shape[-1]
+    return doubt < _WELL_TYPED * (1 - (prior.mean(axis=2) ** 2).sum(axis=1))
+
+
+def hopeful(regression: np.ndarray, typed: np.ndarray) -> np.ndarray:
+    """Where the full fit might be highest, given the regression's at the same places."""
+    return ~typed | (regression >= _HOPELESS * regression.max(where=typed, initial=0))
 
 
 class FittedScan:
@@ -30,28 +44,47 @@ class FittedScan:
             self._fits["lod_spike"] = Likelihood(method, design.null, None, rest)
             self._fits["lod_rest"] = Likelihood(method, design.null, outcomes, None)
 
-    def curves(self, span: Span) -> dict[str, np.ndarray]:
+    def curves(self, span: Span, rows: np.ndarray) -> dict[str, np.ndarray]:
         prior = self._design.take(span.probabilities)
         codes = self._design.codes(prior.shape[1])
-        lods = {name: fit.lod(prior, codes)[None] for name, fit in self._fits.items()}
+        lods = {name: fit.lod(prior, codes)[None][rows] for name, fit in self._fits.items()}
         whole = lods.pop("lod")
         curves = {"lod": whole} | {name: np.maximum(whole - x, 0) for name, x in lods.items()}
         return {name: x + self._excess * (name != "lod_spike") for name, x in curves.items()}
 
+    def screener(self) -> Callable[[Span], np.ndarray]:
+        """Gives the highest LOD on a chromosome roughly, or else infinity."""
+
+        def screen(span: Span) -> np.ndarray:
+            if self._model != "normal":
+                return np.full(1, np.inf)
+            fit = self._rough_fit(self._design.take(span.probabilities))
+            return fit(self._values, np.arange(len(span.positions))).max(keepdims=True)
+
+        return screen
+
+    def _rough_fit(self, prior: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """Gives the LOD of some values at some sites."""
+        null, codes = self._design.null, self._design.codes(prior.shape[1])
+        if self._model == "normal":
+            quick, single = QuickEm(null, codes), prior.astype(np.float32)
+            return lambda y, sites: quick.lod(unit_residuals(y[None], null)[0], single, sites)
+
+        def fit(values: np.ndarray, sites: np.ndarray) -> np.ndarray:
+            likelihood = Likelihood(self._method, null, *split_trait(self._model, values))
+            return likelihood.lod(prior[sites], codes, ROUGH) + self._excess
+
+        return fit
+
     def permuter(self, region: Region) -> Maxima:
-        design, prior = self._design, self._design.take(region.probabilities)
-        bases, codes = single_bases(design, region), design.codes(prior.shape[1])
-        typed = np.concatenate([_well_typed(piece) for piece in in_pieces(prior)])
+        prior = self._design.take(region.probabilities)
+        bases, fit = single_bases(self._design, region.probabilities), self._rough_fit(prior)
+        typed = np.concatenate([well_typed(piece) for piece in in_pieces(prior)])
 
         def maxima(orders: np.ndarray) -> np.ndarray:
             permuted = self._values[orders]
-            rough = self._regress(permuted, bases) * typed
-            hopeful = ~typed | (rough >= _HOPELESS * rough.max(axis=1, keepdims=True))
-            found = np.empty(len(orders))
-            for index, values in enumerate(permuted):
-                fit = Likelihood(self._method, design.null, *split_trait(self._model, values))
-                found[index] = fit.lod(prior[hopeful[index]], codes, ROUGH).max()
-            return found + self._excess
+            sites = (np.flatnonzero(hopeful(x, typed)) for x in self._regress(permuted, bases))
+            return np.array([fit(*each).max() for each in zip(permuted, sites, strict=True)])
 
         return maxima
 
@@ -63,8 +96,3 @@ class FittedScan:
             parts.append(np.nan_to_num(values - np.nanmean(values[0])))
         single = [unit_residuals(part, self._design.null).astype(np.float32) for part in parts]
         return np.hstack([sum(explain(part, basis) for part in single) for basis in bases])
-
-
-def _well_typed(prior: np.ndarray) -> np.ndarray:
-    doubt = 1 - np.einsum("psi,psi->p", prior, prior) / prior.shape[-1]
-    return doubt < _WELL_TYPED * (1 - (prior.mean(axis=2) ** 2).sum(axis=1))

@@ -63,9 +63,10 @@ class MixedScan:
         self.heritability[span.chromosome.name] = shares
         return axes, _weights(spectrum, shares)
 
-    def curves(self, span: Span) -> dict[str, np.ndarray]:
+    def curves(self, span: Span, rows: np.ndarray) -> dict[str, np.ndarray]:
         axes, weights = self._fit_null(span)
-        traits = WeightedTraits(self._residuals @ axes, weights, self._design.null @ axes)
+        residuals, null = self._residuals[rows] @ axes, self._design.null @ axes
+        traits = WeightedTraits.of(residuals, weights[rows], null)
         bases = (qtl_basis(self._design, x) @ axes for x in in_pieces(span.probabilities))
         return {"lod": to_lod(np.hstack([traits.explain(basis) for basis in bases]), len(axes))}
 

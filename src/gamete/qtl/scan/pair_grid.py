@@ -43,19 +43,12 @@ class Track:
             yield lag, joint
             joint = np.einsum("pabi,pbci->paci", joint[:-1], self.links[lag:])
 
-    def after(self, site: int, last: int) -> np.ndarray:
-        """The joint probabilities of a site with each later one, up to `last`."""
-        joints = [self.probabilities[site, :, None] * self.links[site]]
-        for link in self.links[site + 1 : last]:
-            joints.append(np.einsum("abi,bci->aci", joints[-1], link))
-        return np.array(joints)
-
-    def before(self, site: int) -> np.ndarray:
-        """The joint probabilities of each earlier site with this one."""
-        paths = [self.links[site - 1]]
-        for link in self.links[: site - 1][::-1]:
-            paths.append(np.einsum("abi,bci->aci", link, paths[-1]))
-        return self.probabilities[:site, :, None] * np.array(paths[::-1])
+    def joint(self, site: int, later: int) -> np.ndarray:
+        """[state at the one site, state at the other, individual]"""
+        joint = self.probabilities[site, :, None] * self.links[site]
+        for link in self.links[site + 1 : later]:
+            joint = np.einsum("abi,bci->aci", joint, link)
+        return joint
 
 
 def plan_tracks(cross: Cross, step: float) -> list[tuple[Chromosome, np.ndarray, np.ndarray]]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from gamete.qtl.scan.algebra import Factor, sum_of_squares, to_lod
 from gamete.qtl.scan.design import Design
+from gamete.qtl.scan.fitted import well_typed
 from gamete.qtl.scan.linear import explain, qtl_basis
 from gamete.qtl.scan.pair_grid import Track
 
@@ -29,6 +30,14 @@ class Side:
     @cached_property
     def columns(self) -> np.ndarray:
         return self.design.expected(self.track.probabilities)
+
+    @cached_property
+    def single(self) -> np.ndarray:
+        return self.track.probabilities.astype(np.float32)
+
+    @cached_property
+    def typed(self) -> np.ndarray:
+        return well_typed(self.track.probabilities)
 
 
 class Surfaces(NamedTuple):

@@ -1,21 +1,25 @@
-"""The best additive and the best full model on each pair of chromosomes."""
+"""The best additive and the best full model on a pair of chromosomes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from gamete.qtl.scan.likelihood import Likelihood
-from gamete.qtl.scan.pair_regression import Side, Surfaces, pair_codes
+from gamete.qtl.scan.fitted import hopeful
+from gamete.qtl.scan.likelihood import ROUGH, Likelihood, split_trait
+from gamete.qtl.scan.linear import in_pieces, unit_residuals
+from gamete.qtl.scan.pair_regression import Side, Surfaces, pair_codes, regress_pairs
+from gamete.qtl.scan.quick_em import QuickEm
 
 STATISTICS = ("lod_full", "lod_fv1", "lod_int", "lod_add", "lod_av1")
 FULL, ADDITIVE, SINGLE = range(3)
 
-_MOST_SWEEPS = 6
+_PAIRS_AT_ONCE = 64
 
 
 @dataclass(eq=False)
 class Best:
-    """For some pairs of chromosomes."""
+    """For some traits, or some pairs of chromosomes."""
 
     lod: np.ndarray  # [..., (FULL, ADDITIVE, SINGLE)]
     sites: np.ndarray  # [..., (FULL, ADDITIVE), chromosome]
@@ -35,66 +39,90 @@ def best_of(surfaces: Surfaces) -> Best:
     return Best(np.column_stack([flat.max(axis=2), surfaces.single]), sites)
 
 
-def refit(
-    fit: Likelihood, pairs: list[tuple[Side, Side]], best: Best, climbed: int, tolerance: float
-) -> None:
-    """Replace one trait's regression LODs by its own model's, at the sites that regression found.
+class PairScan:
+    """Two chromosomes, or one with itself, and some traits' values[trait, individual]."""
 
-    On the `climbed` best pairs by each statistic, then move one locus at a time to its best site.
-    """
-    singles = {
-        side: fit.lod(side.track.probabilities, side.codes, tolerance).max()
-        for side in dict.fromkeys(side for pair in pairs for side in pair)
-    }
-    searches = [_Search(fit, *pair, tolerance) for pair in pairs]
-    for index, search in enumerate(searches):
-        best.lod[index, SINGLE] = max(singles[side] for side in pairs[index])
-        for model in (FULL, ADDITIVE):
-            best.lod[index, model] = search.at(model, best.sites[index, model])
-    for index in np.unique(np.argsort(-best.statistics, axis=0)[:climbed]):
-        for model in (FULL, ADDITIVE):
-            best.lod[index, model] = searches[index].climb(model, best.sites[index, model])
-    for index in np.flatnonzero(best.lod[:, FULL] < best.lod[:, ADDITIVE]):
-        best.sites[index, FULL] = best.sites[index, ADDITIVE]  # the full model contains the other
-        best.lod[index, FULL] = searches[index].at(FULL, best.sites[index, FULL])
+    def __init__(
+        self, model: str, method: str, first: Side, second: Side, values: np.ndarray
+    ) -> None:
+        self._model, self._method, self._values = model, method, values
+        self._first, self._second, self._null = first, second, first.design.null
+        self._residuals = unit_residuals(values, self._null)
+        self._iterative = (model, method) != ("normal", "hk")
 
+    @cached_property
+    def _codes(self) -> tuple[np.ndarray, np.ndarray]:
+        codes, mains = pair_codes(self._first, self._second)
+        return codes, codes[:mains]
 
-class _Search:
-    def __init__(self, fit: Likelihood, first: Side, second: Side, tolerance: float) -> None:
-        self._fit, self._tolerance = fit, tolerance
-        self._first, self._second, self._linked = first.track, second.track, first is second
-        codes, mains = pair_codes(first, second)
-        self._codes = codes, codes[:mains]
+    @cached_property
+    def _fits(self) -> list[Likelihood]:
+        parts = (split_trait(self._model, values) for values in self._values)
+        return [Likelihood(self._method, self._null, *part) for part in parts]
 
-    def _lod(self, model: int, joint: np.ndarray) -> np.ndarray:
-        prior = joint.reshape(len(joint), -1, joint.shape[-1])
-        return self._fit.lod(prior, self._codes[model], self._tolerance)
-
-    def at(self, model: int, sites: np.ndarray) -> float:
-        one, other = sites
-        if self._linked:
-            return self._lod(model, self._first.after(one, other)[-1:])[0]
-        joint = self._first.probabilities[one, :, None] * self._second.probabilities[other]
-        return self._lod(model, joint[None])[0]
-
-    def climb(self, model: int, sites: np.ndarray) -> float:
-        """Moves `sites` in place."""
-        for sweep in range(_MOST_SWEEPS):
-            moving = sweep % 2
-            start, joint = self._line(moving, sites[1 - moving])
-            lods = self._lod(model, joint)
-            before, sites[moving] = sites[moving], start + lods.argmax()
-            if sweep and sites[moving] == before:
-                break
-        return lods.max()
-
-    def _line(self, moving: int, fixed: int) -> tuple[int, np.ndarray]:
-        """The first site open to the moving locus, and the joint probabilities from there on."""
+    def surfaces(self) -> Surfaces:
+        """Regression everywhere, replaced by the trait's own model wherever that might be best."""
         first, second = self._first, self._second
-        if self._linked and moving:
-            return fixed + 1, first.after(fixed, len(first.links))
-        if self._linked:
-            return 0, first.before(fixed)
-        if moving:
-            return 0, first.probabilities[fixed, :, None] * second.probabilities[:, None]
-        return 0, first.probabilities[:, :, None] * second.probabilities[fixed]
+        surfaces = regress_pairs(first, second, self._residuals)
+        if not self._iterative:
+            return surfaces
+        ordered = surfaces.full[0] >= 0
+        close = []
+        for lag, joint in first.track.close_pairs() if first is second else ():
+            sites = np.arange(len(joint))
+            ordered[sites, sites + lag] = False
+            prior = joint.reshape(len(joint), -1, joint.shape[-1])
+            close.append((lag, [self._fit(codes, prior) for codes in self._codes]))
+        typed = (first.typed[:, None] & second.typed) | (self._method == "hk")
+        for model in (FULL, ADDITIVE):
+            self._fit_apart(model, surfaces[model], ordered, typed)
+            for lag, lods in close:
+                sites = np.arange(lods[model].shape[1])
+                surfaces[model][:, sites, sites + lag] = lods[model]
+        singles = [self._fit(side.codes, side.track.probabilities) for side in (first, second)]
+        surfaces.single[:] = np.hstack(singles).max(axis=1)
+        return surfaces
+
+    def _fit(self, codes: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """[trait, site]"""
+        if self._model != "normal":
+            return np.array([fit.lod(prior, codes, ROUGH) for fit in self._fits])
+        quick, single = QuickEm(self._null, codes), prior.astype(np.float32)
+        return np.array([quick.lod(x, single, np.arange(len(prior))) for x in self._residuals])
+
+    def _fit_apart(
+        self, model: int, surfaces: np.ndarray, apart: np.ndarray, typed: np.ndarray
+    ) -> None:
+        """At the pairs of sites whose genotypes are independent, given the markers."""
+        codes, first, second = self._codes[model], self._first, self._second
+        quick = QuickEm(self._null, codes)
+        for trait, surface in enumerate(surfaces):
+            chosen = apart & hopeful(surface, typed & apart)
+            sites = np.argwhere(chosen)
+            if self._model == "normal":
+                surface[chosen] = quick.lod(
+                    self._residuals[trait], first.single, sites, second.single
+                )
+                continue
+            for piece in in_pieces(sites, _PAIRS_AT_ONCE):
+                one, other = piece.T
+                joint = (
+                    first.track.probabilities[one, :, None]
+                    * second.track.probabilities[other, None]
+                )
+                prior = joint.reshape(len(joint), -1, joint.shape[-1])
+                surface[one, other] = self._fits[trait].lod(prior, codes, ROUGH)
+
+    def polish(self, best: Best) -> Best:
+        """The first trait's best models, iterated to the end in double precision."""
+        if not self._iterative:
+            return best
+        fit, first, second = self._fits[0], self._first, self._second
+        for model, (one, other) in enumerate(best.sites[0]):
+            if first is second:
+                joint = first.track.joint(one, other)
+            else:
+                joint = first.track.probabilities[one, :, None] * second.track.probabilities[other]
+            prior = joint.reshape(1, -1, joint.shape[-1])
+            best.lod[0, model] = fit.lod(prior, self._codes[model])[0]
+        return best

@@ -1,7 +1,6 @@
 """The two-locus scan of one trait: its table, its map and its thresholds."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -9,19 +8,17 @@ import numpy as np
 import pandas as pd
 
 from gamete.qtl.scan.design import Design
-from gamete.qtl.scan.engine import Engine
-from gamete.qtl.scan.likelihood import PRECISE, ROUGH, Likelihood, split_trait
+from gamete.qtl.scan.engine import Columns, Engine
 from gamete.qtl.scan.linear import unit_residuals
 from gamete.qtl.scan.pair_grid import Track
-from gamete.qtl.scan.pair_regression import Side, Surfaces, regress_pairs
-from gamete.qtl.scan.pair_search import ADDITIVE, FULL, STATISTICS, Best, best_of, refit
+from gamete.qtl.scan.pair_regression import Side, Surfaces
+from gamete.qtl.scan.pair_search import ADDITIVE, FULL, STATISTICS, Best, PairScan, best_of
 from gamete.qtl.scan.permutations import Null, find_strata
 
 _CELLS_OF_MAP = 100  # along each side, about
-_CLIMBED, _CLIMBED_IN_PERMUTATIONS = 10, 2
-_CELLS_IN_BLOCK, _LARGEST_BLOCK = 300_000, 32
+_CELLS_IN_BLOCK, _LARGEST_BLOCK, _SLOW_BLOCK = 300_000, 32, 2
 
-Columns = dict[str, np.ndarray]
+Pair = tuple[Side, Side]
 
 
 class PairFindings(NamedTuple):
@@ -30,54 +27,31 @@ class PairFindings(NamedTuple):
     thresholds: dict[bool, dict[str, dict[str, float]]]  # by whether a pair has the X
 
 
-@dataclass(frozen=True, eq=False)
-class _Family:
-    """The pairs of chromosomes that share a null model: those without the X, or those with it."""
-
-    model: str
-    method: str
-    design: Design
-    pairs: list[tuple[Side, Side]]
-
-    def search(
-        self, values: np.ndarray, visit: Callable[..., Any], climbed: int, tolerance: float
-    ) -> Best:
-        """[trait, pair]. `visit(function, pairs)` is a map, and gives each pair's `Best`."""
-        residuals = unit_residuals(values, self.design.null)
-        found = list(visit(lambda pair: regress_pairs(*pair, residuals), self.pairs))
-        best = Best(np.stack([x.lod for x in found], 1), np.stack([x.sites for x in found], 1))
-        if (self.model, self.method) != ("normal", "hk"):
-            for row, lod, sites in zip(values, best.lod, best.sites, strict=True):
-                fit = Likelihood(self.method, self.design.null, *split_trait(self.model, row))
-                refit(fit, self.pairs, Best(lod, sites), climbed, tolerance)
-        return best
-
-
 def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
+    """The pairs of chromosomes with the X have their own null model and thresholds."""
     values, model = engine.phenotypes.values[trait], engine.phenotypes.models[trait]
     rows = np.flatnonzero(~np.isnan(values))
     designs = {r.is_x: engine.adjustments.design(r.groups, rows) for r in engine.regions}
     cell = max(sum(len(track.positions) for track in tracks) // _CELLS_OF_MAP, 1)
     tables, cells, thresholds = [], [], {}
 
-    def visit(regress: Callable[..., Surfaces], pairs: list[tuple[Side, Side]]) -> list[Best]:
-        def summarise(pair: tuple[Side, Side]) -> tuple[Best, Columns]:
-            surfaces = regress(pair)
-            return best_of(surfaces), _pool(pair, surfaces, cell)
+    def search(pair: Pair) -> tuple[Best, Columns]:
+        scan = PairScan(model, engine.method, *pair, values[None, rows])
+        surfaces = scan.surfaces()
+        return scan.polish(best_of(surfaces)), _pool(pair, surfaces, cell)
 
-        bests, pooled = zip(*engine.pool.map(summarise, pairs), strict=True)
-        cells.extend(pooled)
-        return list(bests)
-
-    for with_x, design in designs.items():
+    for with_x in designs:
         if not (pairs := _list_pairs(tracks, designs, with_x)):
             continue
-        engine.show("pairs")
-        family = _Family(model, engine.method, design, pairs)
-        best = family.search(values[None, rows], visit, _CLIMBED, PRECISE)
-        tables.append(table := _tabulate(pairs, Best(best.lod[0], best.sites[0])))
+        found = []
+        for best, pooled in engine.pool.map(search, pairs):
+            found.append(best)
+            cells.append(pooled)
+            engine.show(f"{len(found):,} of {len(pairs):,} pairs of chromosomes")
+        best = Best(np.vstack([x.lod for x in found]), np.vstack([x.sites for x in found]))
+        tables.append(table := _tabulate(pairs, best))
         if engine.permutations:
-            nulls = _permute(engine, family, values[rows], with_x)
+            nulls = _permute(engine, model, pairs, designs[with_x], values[rows], with_x)
             thresholds[with_x] = {name: null.thresholds() for name, null in nulls.items()}
             for name, null in nulls.items():
                 table[name.replace("lod", "p")] = null.p_values(table[name].to_numpy())
@@ -86,9 +60,7 @@ def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
     return PairFindings(table, pd.DataFrame(columns), thresholds)
 
 
-def _list_pairs(
-    tracks: list[Track], designs: dict[bool, Design], with_x: bool
-) -> list[tuple[Side, Side]]:
+def _list_pairs(tracks: list[Track], designs: dict[bool, Design], with_x: bool) -> list[Pair]:
     sides = [
         Side(track, replace(designs[track.chromosome.is_x], null=designs[with_x].null))
         for track in tracks
@@ -102,28 +74,28 @@ def _list_pairs(
     ]
 
 
-def _permute(engine: Engine, family: _Family, values: np.ndarray, with_x: bool) -> dict[str, Null]:
+def _permute(
+    engine: Engine, model: str, pairs: list[Pair], design: Design, values: np.ndarray, with_x: bool
+) -> dict[str, Null]:
     assert engine.permutations is not None
-    strata = find_strata(engine.permutations.typing, family.design, values)
-    if family.model == "normal":
-        values = unit_residuals(values[None], family.design.null)[0]
-
-    def visit(regress: Callable[..., Surfaces], pairs: list[tuple[Side, Side]]) -> list[Best]:
-        return [best_of(regress(pair)) for pair in pairs]
+    strata = find_strata(engine.permutations.typing, design, values)
+    if model == "normal":
+        values = unit_residuals(values[None], design.null)[0]
 
     def maxima(orders: np.ndarray) -> np.ndarray:
-        best = family.search(values[orders], visit, _CLIMBED_IN_PERMUTATIONS, ROUGH)
-        return best.statistics.max(axis=1)
+        scans = (PairScan(model, engine.method, *pair, values[orders]) for pair in pairs)
+        return np.max([best_of(scan.surfaces()).statistics for scan in scans], axis=0)
 
     autosomal = sum(region.share for region in engine.regions if not region.is_x) ** 2
     share = 1 - autosomal if with_x else autosomal
-    largest = max(len(a.track.positions) * len(b.track.positions) for a, b in family.pairs)
-    block = min(1 + _CELLS_IN_BLOCK // largest, _LARGEST_BLOCK)
+    largest = max(len(a.track.positions) * len(b.track.positions) for a, b in pairs)
+    regression = (model, engine.method) == ("normal", "hk")
+    block = min(1 + _CELLS_IN_BLOCK // largest, _LARGEST_BLOCK if regression else _SLOW_BLOCK)
     found = engine.permutations.run(maxima, strata, share, block)
     return {name: Null(column, share) for name, column in zip(STATISTICS, found.T, strict=True)}
 
 
-def _tabulate(pairs: list[tuple[Side, Side]], best: Best) -> pd.DataFrame:
+def _tabulate(pairs: list[Pair], best: Best) -> pd.DataFrame:
     columns: dict[str, Any] = {}
     for which in range(2):
         tracks = [pair[which].track for pair in pairs]
@@ -136,7 +108,7 @@ def _tabulate(pairs: list[tuple[Side, Side]], best: Best) -> pd.DataFrame:
     )
 
 
-def _pool(pair: tuple[Side, Side], surfaces: Surfaces, cell: int) -> Columns:
+def _pool(pair: Pair, surfaces: Surfaces, cell: int) -> Columns:
     """The highest LODs in squares of `cell` sites, each named by its first."""
     starts = [np.arange(0, len(side.track.positions), cell) for side in pair]
     full, interaction = (

@@ -39,9 +39,9 @@ class RankScan:
                 terms.append((members, columns, weights / np.maximum(spread, _LEAST_SPREAD)))
         return terms
 
-    def curves(self, span: Span) -> dict[str, np.ndarray]:
-        pieces = in_pieces(span.probabilities)
-        return {"lod": np.hstack([_statistic(self._scores, self._terms(x)) for x in pieces])}
+    def curves(self, span: Span, rows: np.ndarray) -> dict[str, np.ndarray]:
+        lods = [_statistic(self._scores, self._terms(x)) for x in in_pieces(span.probabilities)]
+        return {"lod": np.hstack(lods)[rows]}
 
     def permuter(self, region: Region) -> Maxima:
         pieces = [self._terms(x) for x in in_pieces(region.probabilities)]
