@@ -14,7 +14,7 @@ from tests.inference.subsets.dense import grouped, run, squares
 def few_rows():
     """So that a degree of freedom too many, or a normal for a t, shows."""
     case = grouped()
-    x, odds = case.candidates[:15, :6], np.array([-5, -np.inf, 5])
+    x, odds = case.candidates[:15, :6], np.array([0, -np.inf, 5])
     return replace(
         case, y=case.y[:15], candidates=x, covariates=case.covariates[:15], widths=case.widths[:3]
     ).given(log_priors=odds)

@@ -36,7 +36,7 @@ class Enumeration(NamedTuple):
 
     def best(self, count: int) -> Models:
         weights = self.log_weights
-        count = min(count, np.count_nonzero(weights > -np.inf))
+        count = min(count, int(np.isfinite(weights).sum()))
         numbers = np.sort(np.argpartition(weights, -count)[len(weights) - count :])
         numbers = numbers[np.argsort(-weights[numbers], kind="stable")]
         subsets = np.full((count, self.problem.cap), -1, np.int32)

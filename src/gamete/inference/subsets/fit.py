@@ -9,7 +9,6 @@ from gamete.core.jit import inner
 from gamete.inference.regression import solve_upper
 from gamete.inference.subsets.problem import TOLERANCE, Design
 from gamete.inference.subsets.scores import log_score
-from gamete.inference.vectors import dot
 
 TERMS, COLUMNS = 0, 1
 # For `push`. Plain True and False would each compile a copy of it.
@@ -28,12 +27,20 @@ class Fit(NamedTuple):
     factor: np.ndarray  # lower triangle
     whitened: np.ndarray  # the factor's inverse times the columns' products with y
     scratch: np.ndarray  # [column]
+    pending: np.ndarray  # scratch too: the columns whose products are not cached
 
 
 def empty_fit(design: Design) -> Fit:
     size = design.most_columns
-    counts, terms, columns = (np.zeros(length, np.int64) for length in (2, design.cap, size))
-    return Fit(counts, terms, columns, np.zeros((size, size)), np.zeros(size), np.zeros(size))
+    return Fit(
+        counts=np.zeros(2, np.int64),
+        terms=np.zeros(design.cap, np.int64),
+        columns=np.zeros(size, np.int64),
+        factor=np.zeros((size, size)),
+        whitened=np.zeros(size),
+        scratch=np.zeros(size),
+        pending=np.zeros(size, np.int64),
+    )
 
 
 @inner
@@ -61,14 +68,30 @@ def _solve_lower(factor: np.ndarray, vector: np.ndarray, size: int) -> None:
 @inner
 def _fill_products(design: Design, fit: Fit, size: int) -> None:
     """Start row `size` of the factor as the products of its column with those before it."""
-    column, row = fit.columns[size], fit.factor[size]
-    slot = design.slots[column]
+    columns, pending, row, count = fit.columns, fit.pending, fit.factor[size], 0
+    slot = design.slots[columns[size]]
     for i in range(size):
-        other = fit.columns[i]
-        if slot >= 0 and design.slots[other] >= 0:
-            row[i] = design.gram[slot, design.slots[other]]
+        other = design.slots[columns[i]]
+        if slot >= 0 and other >= 0:
+            row[i] = design.gram[slot, other]
         else:
-            row[i] = dot(design.vectors[column], design.vectors[other])
+            pending[count] = i
+            count += 1
+    vectors, new, last = design.vectors, design.vectors[columns[size]], count - 1
+    for first in range(0, count, 4):  # which share the reading of the new column
+        i, j = pending[first], pending[min(first + 1, last)]
+        k, m = pending[min(first + 2, last)], pending[min(first + 3, last)]
+        p, q, r, s = (
+            vectors[columns[i]],
+            vectors[columns[j]],
+            vectors[columns[k]],
+            vectors[columns[m]],
+        )
+        a = b = c = d = 0.0
+        for n in range(len(new)):
+            x = np.float64(new[n])
+            a, b, c, d = a + x * p[n], b + x * q[n], c + x * r[n], d + x * s[n]
+        row[i], row[j], row[k], row[m] = a, b, c, d
 
 
 @inner
