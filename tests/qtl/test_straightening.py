@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 import gamete
+from gamete.genetics.designs import BB
+from gamete.genetics.hmm import MarkerModel
+from gamete.qtl.model import build_model
+from gamete.qtl.priors import Priors
 from gamete.qtl.responses import Request, rank_levels, read_response
 from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT
+from gamete.qtl.sites import build_sites
 from gamete.qtl.straightening import straighten
 from gamete.qtl.traits import choose_covariates
 from tests.qtl.fitting import assert_found, fit, simulate, sure_loci, with_columns
@@ -18,8 +23,10 @@ def cross():
 
 def straightened(cross, values, **columns):
     cross = with_columns(cross, trait=values, **columns)
-    response = read_response(cross, "trait", choose_covariates(cross, list(columns)), Request())
-    return straighten(response, 0)
+    covariates = choose_covariates(cross, list(columns))
+    response = read_response(cross, "trait", covariates, Request())
+    sites = build_sites(cross, MarkerModel(), 0, linked=False)
+    return straighten(build_model(sites, response, Priors(), covariates))
 
 
 @pytest.mark.parametrize(
@@ -48,6 +55,22 @@ def test_keep_scale_warns_instead_and_a_transform_needs_neither(cross):
 def test_the_shape_that_a_major_gene_gives_is_kept(options):
     summary = fit(simulate(individuals=300, qtl="2:43:3:3", **options), draws=50)
     assert not summary["straightened"]
+
+
+def test_the_shape_that_two_interacting_genes_give_is_kept(cross):
+    both = (cross.chromosomes[0].calls[3] == BB) & (cross.chromosomes[4].calls[6] == BB)
+    assert straightened(cross, cross.phenotypes["trait"] + 8 * both) is None
+
+
+def test_selective_typing_does_not_make_a_modest_qtl_pass_for_a_major_gene():
+    cross = simulate(individuals=500, qtl="2:43:0.7,4:20:0.5", typed=0.2)
+    assert straightened(cross, np.exp(cross.phenotypes["trait"] / 2))
+
+
+def test_iron(reference_data):
+    traits = gamete.map_qtl(reference_data / "crosses" / "iron.zip", max_time=60).traits
+    assert all(trait["converged"] and trait["straightened"] for trait in traits.values())
+    assert min(traits["liver"]["chromosomes"]["16"], traits["spleen"]["chromosomes"]["9"]) > 0.95
 
 
 def test_normal_traits_are_left_alone_whatever_covariates_and_limits_do(cross):

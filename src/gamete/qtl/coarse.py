@@ -21,12 +21,10 @@ class CoarseScan(NamedTuple):
     columns: np.ndarray  # [effect, bin, individual]: expected codes of effects that can interact
     residual: np.ndarray  # the trait less its obvious effects
     variance: float  # of that residual, on the standard scale
-    found: int  # how many effects were obvious
-    share: float  # of the variance that they would explain if every genotype were known
+    obvious: np.ndarray  # the site of each, strongest first
 
 
-def scan_coarsely(sites: Sites, arrays: Model, effect_variance: float) -> CoarseScan:
-    """`effect_variance` is that of an additive code."""
+def scan_coarsely(sites: Sites, arrays: Model) -> CoarseScan:
     width = max(_BIN_CM, sites.length.sum() / _MOST_BINS)
     genome, count = sites.genome, arrays.n_observed
     step = (sites.position - sites.position[sites.first[genome.chromosome]]) // width
@@ -40,24 +38,23 @@ def scan_coarsely(sites: Sites, arrays: Model, effect_variance: float) -> Coarse
         probabilities, coding = genome.probabilities[anchors[here]], arrays.coding[kind, :used]
         columns[:used, here] = np.einsum("bsi,esi->ebi", probabilities, coding)
 
-    residual, effects = _remove_obvious(arrays.trait, columns.reshape(-1, len(arrays.trait)), count)
+    residual, found = _remove_obvious(arrays.trait, columns.reshape(-1, len(arrays.trait)), count)
     variance = float(np.clip(residual @ residual / count, 0.01, 1))
-    share = float(effects @ effects * effect_variance * count / (arrays.trait @ arrays.trait))
-    bin_of = opens.cumsum() - 1
-    return CoarseScan(bin_of, bin_start, anchors, columns, residual, variance, len(effects), share)
+    bin_of, obvious = opens.cumsum() - 1, anchors[found % len(anchors)]
+    return CoarseScan(bin_of, bin_start, anchors, columns, residual, variance, obvious)
 
 
 def _remove_obvious(
     trait: np.ndarray, columns: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    residual, effects = trait.copy(), np.empty(0, np.float32)
+    residual, found = trait.copy(), np.empty(0, int)
     squares = np.einsum("ci,ci->c", columns, columns) + np.float32(0.01)
-    while len(effects) < min(count // 5, 100):
+    while len(found) < min(count // 5, 100):
         scores = columns @ residual
         explained = scores * scores / squares
         best = explained.argmax()
         if count * explained[best] <= _OBVIOUS_CHI_SQUARE * (residual @ residual - explained[best]):
             break
-        effects = np.append(effects, scores[best] / squares[best])
-        residual -= columns[best] * effects[-1]
-    return residual, effects
+        residual -= columns[best] * (scores[best] / squares[best])
+        found = np.append(found, best)
+    return residual, found

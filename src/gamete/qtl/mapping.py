@@ -102,7 +102,7 @@ def map_qtl(
                 if by_bic:
                     fits[name] = fit_by_bic(model, run, delta)
                 else:
-                    if not keep_scale and (straight := straighten(response, model.coarse.share)):
+                    if not keep_scale and (straight := straighten(model)):
                         model = build_model(sites, straight, priors, covariates, relatedness)
                     fits[name] = fit_trait(model, run)
                 if fits[name].summary["run"]["stop"] == "interrupted":

@@ -100,7 +100,7 @@ def build_model(
         eigenvalues=polygenic.values if polygenic else np.empty(0),
         polygenic_precision=priors.polygenic_sd**-2,
     )
-    coarse = scan_coarsely(sites, arrays, priors.qtl_share)
+    coarse = scan_coarsely(sites, arrays)
     arrays = arrays._replace(variance_squares=priors.variance_squares * coarse.variance)
     return TraitModel(
         sites, response, priors, covariates, codings, effect_sd, standard, polygenic, coarse, arrays

@@ -15,7 +15,7 @@ def plan_proposals(model: TraitModel) -> Proposals:
     """Uniform births, which warm-up tunes, and pair births from a coarse scan of all pairs."""
     sites, priors = model.sites, model.priors
     weight = np.exp(sites.genome.log_weight)
-    bin_of, bin_start, anchors, columns, residual, variance, found, _ = model.coarse
+    bin_of, bin_start, anchors, columns, residual, variance, obvious = model.coarse
     share = np.add.reduceat(weight, bin_start[:-1])
     intensity = priors.expected_qtl * share
     epistasis = priors.max_pairs > 0
@@ -29,7 +29,7 @@ def plan_proposals(model: TraitModel) -> Proposals:
     partner_birth, toggle = np.zeros((2, *pair_prior.shape))
     if epistasis:
         log_pair = _log_interacting(model, columns, residual)
-        chance = priors.interaction_probability(found + priors.expected_qtl)
+        chance = priors.interaction_probability(len(obvious) + priors.expected_qtl)
         log_both = log_pair + log_single + log_single[:, None]
         pair_birth[1] = _rates(pair_prior * chance, log_both, 0.02)
         partner_birth = _rates(intensity * chance, log_pair + log_single, 0.02, axis=1)

@@ -7,8 +7,9 @@ skew and outliers turn into QTL that are not there.
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, softmax
 
+from gamete.qtl.model import TraitModel
 from gamete.qtl.responses import Response, rank_levels
 from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT
 
@@ -20,15 +21,16 @@ _MIDDLE = (0.05, 0.95)
 _ROUNDS, _GRID = 10, 256
 
 
-def straighten(response: Response, obvious_share: float) -> Response | None:
+def straighten(model: TraitModel) -> Response | None:
     """The response on the scale that makes it normal, or None if its own will do."""
-    if response.levels or obvious_share > _MAJOR_GENES:
+    response = model.response
+    if response.levels:
         return None
     trait, exact = response.trait, response.category == EXACT
     scores = _scores(response)
     values, matching = trait.values[exact], scores[exact]
     bend = 1 - np.corrcoef(values, matching)[0, 1] ** 2
-    if bend < max(_LEAST_BEND, _CHANCE_BEND / len(values)):
+    if bend < max(_LEAST_BEND, _CHANCE_BEND / len(values)) or _major_share(model) > _MAJOR_GENES:
         return None
 
     low, high = np.quantile(values, _MIDDLE)
@@ -42,6 +44,27 @@ def straighten(response: Response, obvious_share: float) -> Response | None:
     )
     trait = replace(trait, values=line(scores), notes=(*trait.notes, note))
     return replace(response, trait=trait, straightened=True)
+
+
+def _major_share(model: TraitModel) -> float:
+    """What the joint genotype of the two most obvious QTL explains, by maximum likelihood.
+
+    Regression would overstate that under selective typing, and understate it between markers.
+    """
+    genome, values = model.sites.genome, model.standard.values
+    _, firsts = np.unique(genome.chromosome[model.coarse.obvious], return_index=True)
+    prior = np.ones((1, len(values)))
+    for site in model.coarse.obvious[np.sort(firsts)[:2]]:
+        own = genome.probabilities[site][:, np.flatnonzero(model.trait.observed)]
+        prior = (prior[:, None] * own).reshape(-1, len(values))
+    weights = prior
+    for _ in range(_ROUNDS):
+        squares = (values - (weights @ values / weights.sum(axis=1))[:, None]) ** 2
+        left = (weights * squares).sum() / (values @ values)
+        if left < 1 - _MAJOR_GENES:
+            break
+        weights = softmax(np.log(prior) - squares / (2 * left * values.var()), axis=0) + 1e-300
+    return 1 - left
 
 
 def _scores(response: Response) -> np.ndarray:
