@@ -71,15 +71,11 @@ def _without_row_counter(table: Table) -> Table:
 
 def _individuals_as_rows(table: Table, problems: Problems) -> Table:
     """The blank chromosome cell of the first trait is below its name, or else beside it."""
-    if min(table.cells.shape) > 1:
-        if table.vocabulary.missing[table.cells[_CHROMOSOME, 0]]:
-            return table
-        if table.vocabulary.missing[table.cells[0, _CHROMOSOME]]:
-            return rotate(table, problems)
-    give_up(
-        f"this is not laid out as a cross. {_LAYOUT} For a plain table of genotypes, give --map.",
-        problems,
-    )
+    blank = table.vocabulary.missing[table.cells[:2, :2]]
+    if blank.shape != (2, 2) or not (blank[_CHROMOSOME, 0] or blank[0, _CHROMOSOME]):
+        way_out = f"{_LAYOUT} For a plain table of genotypes, give --map."
+        give_up(f"this is not laid out as a cross. {way_out}", problems)
+    return table if blank[_CHROMOSOME, 0] else rotate(table, problems)
 
 
 def _marker_columns(table: Table, problems: Problems) -> np.ndarray:

@@ -14,6 +14,8 @@ from gamete.formats.cross_sheets import add_map, add_phenotypes, find_in_tables
 from gamete.formats.files import File, open_file
 from gamete.formats.qtl2_control import SUFFIXES
 from gamete.formats.qtl2_cross import qtl2_cells
+from gamete.formats.r_cross import r_cells
+from gamete.formats.r_objects import is_r_data
 from gamete.formats.sheets import is_workbook
 from gamete.formats.table import Table, TableSource, parse_tables, read_tables
 
@@ -53,7 +55,9 @@ def _open(source: TableSource, problems: Problems, notes: list[str]) -> CrossCel
 
 
 def _open_single(file: File, problems: Problems, notes: list[str]) -> CrossCells | list[Table]:
-    return parse_tables(file, problems)
+    return (
+        r_cells(file, problems, notes) if is_r_data(file.content) else parse_tables(file, problems)
+    )
 
 
 def _open_bundle(

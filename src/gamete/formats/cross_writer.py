@@ -7,14 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from gamete.core.errors import InputError
 from gamete.formats.cross_codes import CALL_ORDER
+from gamete.formats.cross_four_way import CALL_NAMES
 from gamete.genetics.cross import Cross
-
-_LETTERS = np.full(8, ord("-"), np.uint8)
-_LETTERS[list(CALL_ORDER)] = list(b"AHBDC")
 
 
 def cross_csv(cross: Cross) -> str:
@@ -32,28 +29,43 @@ def write_cross(cross: Cross, path: str | os.PathLike[str]) -> None:
 
 
 def _lines(cross: Cross) -> Iterator[str]:
-    columns = _leading_columns(cross)
-    blanks = [""] * len(columns)
-    chromosomes = cross.chromosomes
-    yield _join([*columns, *(marker for c in chromosomes for marker in c.markers)]) + "\n"
-    yield _join([*blanks, *(c.name for c in chromosomes for _ in c.markers)]) + "\n"
-    yield _join([*blanks, *(at for c in chromosomes for at in c.positions.tolist())]) + "\n"
-    letters = np.hstack([_LETTERS.take(chromosome.calls.T) for chromosome in chromosomes])
-    line = np.full(2 * letters.shape[1], ord(","), np.uint8)
-    for leading, row in zip(zip(*columns.values(), strict=True), letters, strict=True):
-        line[1::2] = row
-        yield f"{_join(leading)}{line.tobytes().decode()}\n"
-
-
-def _leading_columns(cross: Cross) -> dict[str, list[object]]:
-    columns: dict[str, list[object]] = {"id": list(cross.phenotypes.index)}
-    for name, values in cross.phenotypes.items():
-        columns[str(name)] = ["NA" if pd.isna(value) else value for value in values]
+    flags: dict[str, np.ndarray] = {}
     if cross.male is not None:
-        columns["sex"] = ["male" if male else "female" for male in cross.male]
+        flags["sex"] = np.where(cross.male, "male", "female")
     if cross.reverse is not None:
-        columns["pgm"] = [int(reverse) for reverse in cross.reverse]
-    return columns
+        flags["pgm"] = cross.reverse.astype(int)
+    names = ["id", *cross.phenotypes, *flags]
+    chromosomes = cross.chromosomes
+    yield _join([*names, *(marker for c in chromosomes for marker in c.markers)]) + "\n"
+    # The layout knows the X by its name alone.
+    rename_x = sum(c.is_x or c.name == "X" for c in chromosomes) == 1
+    heading: list[list[object]] = [
+        ["X" if c.is_x and rename_x else c.name for c in chromosomes for _ in c.markers],
+        [at for c in chromosomes for at in c.positions.tolist()],
+    ]
+    if any(c.male_positions is not None for c in chromosomes):
+        male = (c.positions if c.male_positions is None else c.male_positions for c in chromosomes)
+        heading.append([at for positions in male for at in positions.tolist()])
+    yield from (_join([""] * len(names) + row) + "\n" for row in heading)
+
+    codes = _codes(cross)
+    calls = np.hstack([chromosome.calls.T for chromosome in chromosomes])
+    traits, missing = cross.phenotypes.to_numpy(), cross.phenotypes.isna().to_numpy(bool)
+    for row, name in enumerate(cross.phenotypes.index):
+        values = np.where(missing[row], "NA", traits[row].astype(object)).tolist()
+        leading = _join([name, *values, *(column[row] for column in flags.values())])
+        genotypes = codes.take(calls[row]).tobytes().replace(b"\0", b"")
+        yield f"{leading}{genotypes.decode()}\n"
+
+
+def _codes(cross: Cross) -> np.ndarray:
+    """Each call's cell with the comma before it, padded with zero bytes."""
+    codes = np.full(16, ",-", "S3")
+    if cross.design.name == "four-way":
+        codes[list(CALL_NAMES)] = [f",{number + 1}" for number in range(len(CALL_NAMES))]
+    else:
+        codes[list(CALL_ORDER)] = [f",{letter}" for letter in "AHBDC"]
+    return codes
 
 
 def _join(cells: Iterable[object]) -> str:

@@ -1,4 +1,4 @@
-"""The X chromosome of a backcross, F2 or four-way cross, checked against sex and cross direction."""
+"""The X chromosome of a backcross, F2 or four-way cross, checked against sex and direction."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,8 +8,8 @@ import numpy as np
 
 from gamete.core.errors import Problems
 from gamete.formats.columns import NOT_GIVEN
-from gamete.formats.cross_genotypes import keep_possible
 from gamete.formats.cross_cells import CrossCells
+from gamete.formats.cross_genotypes import keep_possible
 from gamete.formats.cross_sex import FEMALE, FORWARD, MALE, REVERSE, require_directions
 from gamete.genetics.designs import AA, AB, AC, AD, BB, BC, BD, MISSING
 

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-import charset_normalizer
-
 from gamete.core.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
@@ -69,12 +67,15 @@ class DelimitedText:
         return comments.decode()
 
     def _find_separator(self) -> str:
-        import clevercsv
-
         # CleverCSV is slow, so it sees only the top left corner of the table.
         lines = islice(filter(str.strip, self._lines()), _SAMPLE_LINES)
-        sample = "\n".join(map(_first_cells, lines))
-        dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+        sample = list(map(_first_cells, lines))
+        used = [mark for mark in _SEPARATORS[:-1] if any(mark in line for line in sample)]
+        if len(used) == 1 and len({line.count(used[0]) for line in sample}) == 1:
+            return used[0]  # which spares its import, longer than most files take to read
+        import clevercsv
+
+        dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=_SEPARATORS)
         if dialect is None:
             raise InputError(
                 f"{self._name}: cannot tell what separates the columns. "
@@ -85,6 +86,10 @@ class DelimitedText:
 
 def decode(content: bytes, name: str) -> bytes:
     """As UTF-8."""
+    if content.isascii() and not _CONTROL_CHARACTER.search(content[:10_000].decode()):
+        return content.removesuffix(b"\x1a")  # as below, without copying a large file four times
+    import charset_normalizer
+
     # The library's scores are made for prose and misjudge tables of codes, so they are not used.
     matches = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False

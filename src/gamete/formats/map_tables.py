@@ -186,9 +186,11 @@ def _roles_by_order(table: Table, problems: Problems) -> tuple[dict[str, list[in
         swapped = len(np.unique(table.cells[:, 0])) < len(np.unique(table.cells[:, 1]))
         roles = {"marker": [int(swapped)], "chromosome": [int(not swapped)], "position": [2]}
         return roles, np.arange(0 if is_number[2] else 1, height)
-    if width == 4 and is_number[2:].all() and len(np.unique(table.cells[:, 1])) == height:
-        return {"chromosome": [0], "marker": [1], "cM": [2], "bp": [3]}, np.arange(height)
-    give_up(f"cannot tell which column of the map{table.file_label} is which. {_HEADER}", problems)
+    if width != 4 or not is_number[2:].all() or len(np.unique(table.cells[:, 1])) < height:
+        give_up(
+            f"cannot tell which column of the map{table.file_label} is which. {_HEADER}", problems
+        )
+    return {"chromosome": [0], "marker": [1], "cM": [2], "bp": [3]}, np.arange(height)
 
 
 def _read_positions(

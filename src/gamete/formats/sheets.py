@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,6 +13,7 @@ import pandas as pd
 from gamete.core.errors import InputError, suggest
 from gamete.formats.bundles import ZIP_FAULTS, ZIP_SIGNATURE
 from gamete.formats.files import File, require_size
+from gamete.formats.vocabulary import BLANK, POINT, Bulk, Codebook
 
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = re.compile(rb"xl/workbook\.|opendocument\.spreadsheet")
@@ -52,16 +54,42 @@ def workbook_sheets(file: File) -> dict[str, Iterator[list[str]]]:
     }
 
 
-def frame_rows(frame: pd.DataFrame) -> Iterator[list[str]]:
-    """The header, unless it only counts the columns, and then the rows, with a named index."""
+def with_header(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str] | None]:
+    """With a named index as a column. The header is None if it only counts the columns."""
     has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         names = [name or "" for name in frame.index.names]
-        frame = frame.reset_index(names=names, allow_duplicates=True)
-    if has_header:
-        header = _spell_row(frame.columns)
-        yield ["" if _PANDAS_BLANK_NAME.fullmatch(name) else name for name in header]
-    yield from map(_spell_row, frame.to_numpy(object))
+        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+            frame = frame.reset_index(names=names, allow_duplicates=True)
+    header = [
+        "" if _PANDAS_BLANK_NAME.fullmatch(name) else name for name in _spell_row(frame.columns)
+    ]
+    return frame, header if has_header else None
+
+
+def frame_cells(
+    frame: pd.DataFrame, header: list[str] | None
+) -> tuple[np.ndarray, list[str], Bulk]:
+    """Codes for the header and the rows, and what they stand for. Fractions never become text."""
+    codebook = Codebook()
+    cells = np.empty((len(frame) + (header is not None), frame.shape[1]), np.int32)
+    if header is not None:
+        cells[0] = codebook.encode(header)
+    body = cells[len(cells) - len(frame) :]
+    is_float = np.array([dtype.kind == "f" for dtype in frame.dtypes], bool)
+    others = np.flatnonzero(~is_float)
+    for target, row in zip(body, frame.iloc[:, others].to_numpy(object), strict=True):
+        target[others] = codebook.encode(_spell_row(row))
+    numbers = frame.iloc[:, is_float].to_numpy(float, na_value=np.nan)
+    codes = np.full(numbers.shape, BLANK, np.int32)
+    whole = numbers == np.floor(numbers)
+    which, found = pd.factorize(numbers[whole])
+    codes[whole] = codebook.encode(_spell_row(found))[which]
+    values = numbers[fractions := ~whole & ~np.isnan(numbers)]
+    codes[fractions] = ~np.arange(len(values), dtype=np.int32)
+    body[:, is_float] = codes
+    forms = np.full(len(values), POINT, np.uint8)
+    return cells, codebook.texts, Bulk(values, forms, lambda number: _spell(values[number]))
 
 
 def has_renamed_columns(frame: pd.DataFrame) -> bool:

@@ -1,11 +1,12 @@
 """The one table reader: a text file, a spreadsheet or a DataFrame to a grid of tidy cells."""
 
+import contextlib
 import hashlib
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,13 @@ from gamete.formats.bundles import ZIP_SIGNATURE
 from gamete.formats.delimited import DelimitedText, Dialect
 from gamete.formats.files import File, open_file
 from gamete.formats.grid import Grid, build_grid
-from gamete.formats.sheets import frame_rows, has_renamed_columns, is_workbook, workbook_sheets
+from gamete.formats.sheets import (
+    frame_cells,
+    has_renamed_columns,
+    is_workbook,
+    with_header,
+    workbook_sheets,
+)
 from gamete.formats.vocabulary import BLANK, Bulk, Codebook, Vocabulary
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -25,6 +32,7 @@ TableSource = str | os.PathLike[str] | pd.DataFrame
 ABSENT = -1  # stands for a row that a table lacks
 
 _UNSTATED = Dialect()
+_LARGE_BYTES = 1_000_000  # below this, loading the compiled scanner would not pay
 _STATED_ROWS = re.compile(r"^\W+nrow\s+(\d{1,12})\b", re.MULTILINE)
 # The top rows say what the others mean, so nothing more can be checked if one is left out.
 _HEADING_ROWS = 3
@@ -103,22 +111,26 @@ def read_tables(source: TableSource, problems: Problems) -> list[Table]:
     """
     if not isinstance(source, pd.DataFrame):
         return parse_tables(open_file(source), problems)
-    grid, vocabulary = _from_rows(frame_rows(source))
+    cells, words, bulk = frame_cells(*with_header(source))
+    grid, vocabulary = build_grid(cells), Vocabulary(words, bulk)
     _require_cells([grid], "DataFrame")
-    digest = hashlib.sha256(repr(vocabulary.texts(grid.cells).tolist()).encode())
+    digest = hashlib.sha256(repr((words, cells.shape)).encode())
+    for array in (cells, bulk.values):
+        digest.update(array.data)
     table = _table(grid, vocabulary, Source("DataFrame", digest.hexdigest()), None, problems)
     return [replace(table, header_renamed=has_renamed_columns(source))]
 
 
 def parse_tables(file: File, problems: Problems, dialect: Dialect = _UNSTATED) -> list[Table]:
     if is_workbook(file.content) or file.content.startswith(ZIP_SIGNATURE):
-        found = {title: _from_rows(rows, dialect) for title, rows in workbook_sheets(file).items()}
+        found = {title: _from_rows(rows) for title, rows in workbook_sheets(file).items()}
         _require_cells([grid for grid, _ in found.values()], file.name)
         found = {title: sheet for title, sheet in found.items() if sheet[0].cells.size}
+        known = partial(Vocabulary, bulk=Bulk(), also_missing=dialect.missing)
         named = len(found) > 1 or file.part is not None
         return [
-            _table(grid, vocabulary, file.source, title if named else None, problems)
-            for title, (grid, vocabulary) in found.items()
+            _table(grid, known(words), file.source, title if named else None, problems)
+            for title, (grid, words) in found.items()
         ]
     if file.part is not None:
         raise InputError(f"{file.name} is one table, and has no part #{file.part}.")
@@ -142,18 +154,21 @@ def parse_tables(file: File, problems: Problems, dialect: Dialect = _UNSTATED) -
 def _from_text(
     text: DelimitedText, dialect: Dialect, *, skip_spaces: bool
 ) -> tuple[Grid, Vocabulary]:
-    return _from_rows(text.rows(skip_spaces=skip_spaces), dialect, text.separator)
+    known = partial(Vocabulary, semicolons=text.separator == ";", also_missing=dialect.missing)
+    if len(text.content) >= _LARGE_BYTES and text.separator in set(",;\t |"):
+        from gamete.formats.large_text import Irregular, LargeText
+
+        with contextlib.suppress(Irregular):
+            large = LargeText(text.content, text.separator)
+            grid = build_grid(large.rows(skip_spaces=skip_spaces))
+            return grid, known(large.codebook.texts, large.bulk())
+    grid, words = _from_rows(text.rows(skip_spaces=skip_spaces))
+    return grid, known(words, Bulk())
 
 
-def _from_rows(
-    rows: Iterable[list[str]], dialect: Dialect = _UNSTATED, separator: str = ""
-) -> tuple[Grid, Vocabulary]:
+def _from_rows(rows: Iterable[list[str]]) -> tuple[Grid, list[str]]:
     codebook = Codebook()
-    grid = build_grid(map(codebook.encode, rows))
-    semicolons = separator == ";"
-    return grid, Vocabulary(
-        codebook.texts, Bulk(), semicolons=semicolons, also_missing=dialect.missing
-    )
+    return build_grid(map(codebook.encode, rows)), codebook.texts
 
 
 def _require_cells(grids: list[Grid], name: str) -> None:

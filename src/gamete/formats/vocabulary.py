@@ -44,10 +44,10 @@ class Codebook(dict[str, int]):
 
 
 class Bulk(NamedTuple):
-    """Numbers too many to keep as text, in pieces. The k-th of them all has the code ~k."""
+    """Numbers too many to keep as text. The k-th has the code ~k."""
 
-    values: Sequence[np.ndarray] = ()
-    forms: Sequence[np.ndarray] = ()
+    values: np.ndarray = np.empty(0)
+    forms: np.ndarray = np.empty(0, np.uint8)
     spell: Callable[[int], str] = str  # the k-th's text
 
 
@@ -70,8 +70,8 @@ class Vocabulary:
         self._spell = bulk.spell
         parsed = np.fromiter(map(_parse_number, words), _NUMBER_FIELDS, len(words))
         # Reversed, so that negative codes index them.
-        self._values = np.concatenate([parsed["value"], *(v[::-1] for v in bulk.values[::-1])])
-        self._forms = np.concatenate([parsed["form"], *(f[::-1] for f in bulk.forms[::-1])])
+        self._values = np.concatenate([parsed["value"], bulk.values[::-1]])
+        self._forms = np.concatenate([parsed["form"], bulk.forms[::-1]])
         self.missing, self.no_value = np.zeros((2, len(self._values)), bool)
         self.missing[: len(words)] = [w.casefold() in _MISSING or w in also_missing for w in words]
         if sentinels := [v for v, _ in map(_parse_number, also_missing) if not math.isnan(v)]:
