@@ -5,13 +5,14 @@ import pytest
 
 import gamete
 from gamete.qtl.simulation import Pair, Qtl, draw_cross
+from tests.qtl.fitting import with_columns
 
 CHROMOSOMES = 6
 LIMIT = 3.5
 
 
-def simulate(index, epistasis):
-    """A third are selectively typed. With 1.5 QTL expected, over a fifth have none."""
+def simulate(index, epistasis, observe):
+    """A third are selectively typed, if the trait is seen whole. Over a fifth have no QTL."""
     rng = np.random.default_rng([index, epistasis])
     design = ["bc", "f2", "ril-sib"][index // 3 % 3]
     # The prior scales with the trait's variance, which is about 1.2 here.
@@ -28,17 +29,20 @@ def simulate(index, epistasis):
         for first in range(second)
         if rng.random() < 0.5 / len(qtl)
     ]
-    typed = 0.3 if index % 3 == 0 else 1
+    typed = 0.3 if index % 3 == 0 and not observe else 1
     options = {"chromosomes": CHROMOSOMES, "missing": 0.1, "typed": typed, "individuals": 200}
-    return draw_cross(rng, design=design, qtl=qtl, pairs=pairs, **options), qtl, pairs
+    cross = draw_cross(rng, design=design, qtl=qtl, pairs=pairs, **options)
+    if observe:
+        cross = with_columns(cross, trait=observe(cross.phenotypes["trait"]))
+    return cross, qtl, pairs
 
 
-def outcomes(crosses, epistasis):
+def outcomes(crosses, epistasis, observe=None):
     """For each kind of claim, rows of (its stated probability, whether it was true)."""
     claims = {name: [] for name in ("chromosome", "count", "locus", "position", "additive")}
     claims |= {"pair": []} if epistasis else {}
     for index in range(crosses):
-        cross, qtl, pairs = simulate(index, epistasis)
+        cross, qtl, pairs = simulate(index, epistasis, observe)
         result = gamete.map_qtl(cross, expected_qtl=1.5, no_epistasis=not epistasis, draws=1000)
         summary = result.traits["trait"]
         for name, probability in summary["chromosomes"].items():
@@ -64,7 +68,25 @@ def outcomes(crosses, epistasis):
 @pytest.mark.parametrize("crosses", [45, pytest.param(900, marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("epistasis", [False, True])
 def test_probabilities_are_calibrated_and_intervals_cover(epistasis, crosses):
-    for name, rows in outcomes(crosses, epistasis).items():
+    assert_calibrated(outcomes(crosses, epistasis))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "observe",
+    [
+        lambda y: 1.0 * (y > 10.4),
+        lambda y: 1.0 * np.digitize(y, [9, 10, 10.7]),
+        lambda y: y.clip(upper=10.5),
+    ],
+    ids=["binary", "ordinal", "censored"],
+)
+def test_so_are_those_of_other_kinds_of_trait(observe):
+    assert_calibrated(outcomes(300, True, observe))
+
+
+def assert_calibrated(claims):
+    for name, rows in claims.items():
         bands = np.digitize(rows[:, 0], [0.1, 0.3, 0.6, 0.9])
         for band in np.unique(bands):
             stated, true = rows[bands == band].T

@@ -60,6 +60,10 @@ def draw_count(view: TraitView, figure: "Figure") -> None:
     axes.legend()
 
 
+def effects_height(view: TraitView) -> float:
+    return 1 + sum(0.13 * max(len(effects_of(locus)), 2) for locus in view.summary["loci"])
+
+
 def draw_effects(view: TraitView, figure: "Figure") -> None:
     axes, loci = figure.add_subplot(), view.summary["loci"]
     names = list(dict.fromkeys(name for locus in loci for name in effects_of(locus)))

@@ -7,6 +7,8 @@ from gamete.qtl.posterior.loci import effects_of
 from gamete.qtl.posterior.summary import label
 from gamete.qtl.report.words import estimate
 
+_SEVERAL_SHOWN = 0.2
+
 
 def locus(found: dict[str, Any]) -> dict[str, Any]:
     main = ("maternal", "paternal") if "maternal" in found else ("additive",)
@@ -23,7 +25,7 @@ def locus(found: dict[str, Any]) -> dict[str, Any]:
 
 
 def detail(found: dict[str, Any]) -> dict[str, Any]:
-    share = found["share"]
+    share, several = found["share"], found["probability_of_several"]
     megabases = f"{found['lo_mb']:.1f} to {found['hi_mb']:.1f}" if "lo_mb" in found else None
     return {
         "Locus": label(found),
@@ -33,7 +35,7 @@ def detail(found: dict[str, Any]) -> dict[str, Any]:
         "Mb, 95%": megabases,
         "Variance, 95%": f"{share['q2.5']:.1%} to {share['q97.5']:.1%}",
         "Region, cM": "{:.0f} to {:.0f}".format(*found["region"]),
-        "P(2 or more)": f"{found['probability_of_several']:.2f}",
+        "P(2 or more)": f"{several:.2f}" if several >= _SEVERAL_SHOWN else None,
         "Male - female": estimate(found.get("sex_difference")),
     }
 

@@ -93,11 +93,14 @@ def _trait_sections(view: TraitView, *, brief: bool, alone: bool) -> list[Sectio
     ]
     trust: list[Block] = [*words.warnings(view), words.convergence(view), words.sensitivity(view)]
     trust += [words.bic(view)] if "bic" in summary else []
-    trust += shown(Text(" ".join(summary["notes"])), summary["notes"])
+    trust += map(Text, summary["notes"])
     effects: list[Block] = [
         *_table([rows.detail(locus) for locus in loci], "Each locus and its markers"),
         *shown(
-            plot("effects", _AVERAGED if "bic" in summary else _EFFECTS, 1 + 0.26 * len(loci)), loci
+            plot(
+                "effects", _AVERAGED if "bic" in summary else _EFFECTS, plots.effects_height(view)
+            ),
+            loci,
         ),
         *shown(
             plot("genotypes", _GENOTYPES[view.is_categorical], plots.genotypes_height(view)), loci
