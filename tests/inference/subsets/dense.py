@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from gamete.inference.chains import RunSettings, run_chains
 from gamete.inference.subsets import problem as problem_module
-from gamete.inference.subsets.problem import TOLERANCE, subset_problem
+from gamete.inference.subsets.problem import LEAST_ROWS, subset_problem
 from tests.harness import z_scores
 
 
@@ -47,7 +47,7 @@ class Case:
         columns, rows, first = self.columns(subset), len(self.y), self.fixed.shape[1]
         for k in range(first, columns.shape[1]):
             left = squares(np.delete(columns, k, 1), columns[:, k])
-            if left <= TOLERANCE * squares(self.fixed, columns[:, k]) + 1e-20:
+            if left <= LEAST_ROWS / rows * squares(self.fixed, columns[:, k]) + 1e-20:
                 return -np.inf
         share = squares(columns, self.y) / squares(self.fixed, self.y)
         penalty = (columns.shape[1] - first) * self.options.get("delta", 1) * np.log(rows)
@@ -99,7 +99,7 @@ def nearly_redundant():
     """An untyped marker between two: its own residual is tiny, the farther one's is not."""
     case = linked()
     x = case.candidates[:, [1, 5, 0, 6, 3]]
-    between = x[:, 0] + 0.01 * x[:, 1] + 1e-5 * np.random.default_rng(3).normal(size=len(x))
+    between = x[:, 0] + 0.15 * x[:, 1] + 0.01 * np.random.default_rng(3).normal(size=len(x))
     return Case(case.y, np.column_stack([between, x]))
 
 

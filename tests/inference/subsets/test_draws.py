@@ -8,7 +8,7 @@ from scipy import stats
 from gamete.inference.subsets.chain import SubsetChain, run_pilot
 from gamete.inference.subsets.search import search_subsets
 from tests.harness import assert_close, z_scores
-from tests.inference.subsets.dense import grouped, run, squares
+from tests.inference.subsets.dense import Case, grouped, linked, run, squares
 
 
 def few_rows():
@@ -61,6 +61,14 @@ def test_explained_variance_is_that_of_the_terms_drawn(samples):
     coefficients, draws = draws_given(samples, (0, 2))
     fitted = coefficients[:, 3:] @ few_rows().columns((0, 2))[:, 3:].T
     np.testing.assert_allclose(draws["explained_variance"], fitted.var(axis=1))
+
+
+def test_near_copies_do_not_blow_up_effects():
+    """As genotype probabilities give for markers with no recombinant between them."""
+    case = linked()
+    x = case.candidates[:, [1, 1, 5]] + 1e-3 * np.random.default_rng(0).normal(size=(60, 3))
+    effects = run(search_subsets(Case(case.y, x).problem()).start, 500)["effects"]
+    assert 1 < np.abs(effects).max() < 3
 
 
 def test_draws_follow_the_units_of_the_data():

@@ -74,7 +74,9 @@ def test_independent_draws_match_the_exact_posterior(name):
     assert_close(posterior_scores(run(search.start, 5000), CASES[name].log_weights()))
 
 
-@pytest.mark.parametrize("name", ["groups", "duplicates", "cap of three", "log priors"])
+@pytest.mark.parametrize(
+    "name", ["groups", "duplicates", "nearly redundant", "cap of three", "log priors"]
+)
 @pytest.mark.parametrize("pair", MOVE_PAIRS)
 def test_each_move_with_its_reverse_keeps_the_posterior(name, pair):
     """Alone, most cannot reach every subset. They must be right among those that they do."""
@@ -193,7 +195,7 @@ def test_model_probabilities_match_enumeration(delta, tolerance):
 
 
 def test_the_best_models_are_found_where_the_run_repeats_no_subset():
-    """Orthogonal groups of columns that y ignores multiply the total by a known factor."""
+    """Orthogonal columns that y ignores multiply the total by a known factor."""
     case = diffuse(14, 0.3)
     known = np.column_stack([case.fixed, case.y, case.candidates])
     idle = np.linalg.qr(known, mode="complete")[0][:, 16:66]

@@ -42,7 +42,7 @@ def draw_regression(
 
     Chains call this on every sweep, kept or not, so that thinning changes no random number.
     """
-    size, effects, coefficients = fit.counts[COLUMNS], fit.scratch, record.coefficients[draw]
+    size, effects, coefficients = fit.counts[COLUMNS], fit.scratch[0], record.coefficients[draw]
     squares = max(unexplained(fit), LEAST_UNEXPLAINED) * units.y_length * units.y_length
     record.variance[draw] = draw_variance(rng, units.rows - len(coefficients) - size, squares)
     deviation, explained = math.sqrt(record.variance[draw]), 0.0
@@ -73,5 +73,5 @@ def record_terms(design: Design, units: Units, fit: Fit, record: Record, draw: i
             place += fit.terms[k] < term
         record.terms[draw, place] = term
         for column in range(design.starts[term], design.starts[term + 1]):
-            record.effects[draw, place, units.places[column]] = fit.scratch[row]
+            record.effects[draw, place, units.places[column]] = fit.scratch[0, row]
             row += 1

@@ -19,6 +19,7 @@ from gamete.inference.subsets.fit import (
     UNTRIED,
     Fit,
     empty_fit,
+    is_distinct,
     log_weight,
     pop,
     push,
@@ -111,7 +112,11 @@ def _weigh_all(whole_design: Design, whole_fit: Fit, terms: np.ndarray, out: np.
     for i in range(len(out)):
         possible = True
         while possible and fit.counts[TERMS] < size:
+            first = fit.counts[COLUMNS]
             possible = push(design, fit, terms[fit.counts[TERMS]], UNTRIED)
+            if possible and not is_distinct(design, fit, first):
+                pop(design, fit)
+                possible = False
         out[i] = log_weight(design, fit) if possible else -np.inf
         size = _advance(terms, size, len(design.log_priors))
         while size and fit.counts[TERMS] >= size:

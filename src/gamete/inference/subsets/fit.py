@@ -7,15 +7,16 @@ import numpy as np
 
 from gamete.core.jit import inner
 from gamete.inference.regression import solve_upper
-from gamete.inference.subsets.problem import TOLERANCE, Design
+from gamete.inference.subsets.problem import ROUNDING, Design
 from gamete.inference.subsets.scores import log_score
+from gamete.inference.vectors import dot
 
 TERMS, COLUMNS = 0, 1
 # For `push`. Plain True and False would each compile a copy of it.
 TRUSTED, UNTRIED = np.bool_(True), np.bool_(False)
 
-# A column with more than this left to add takes little from what the others add.
-_DISTINCT = 0.1
+# Of the limit on variance inflation. A column that gains less is not looked at again.
+_NEGLIGIBLE = 0.01
 
 
 class Fit(NamedTuple):
@@ -26,7 +27,7 @@ class Fit(NamedTuple):
     columns: np.ndarray
     factor: np.ndarray  # lower triangle
     whitened: np.ndarray  # the factor's inverse times the columns' products with y
-    scratch: np.ndarray  # [column]
+    scratch: np.ndarray  # [2, column]
     pending: np.ndarray  # scratch too: the columns whose products are not cached
 
 
@@ -38,7 +39,7 @@ def empty_fit(design: Design) -> Fit:
         columns=np.zeros(size, np.int64),
         factor=np.zeros((size, size)),
         whitened=np.zeros(size),
-        scratch=np.zeros(size),
+        scratch=np.zeros((2, size)),
         pending=np.zeros(size, np.int64),
     )
 
@@ -103,32 +104,14 @@ def _extend(design: Design, fit: Fit, size: int) -> float:
     for i in range(size):
         square -= row[i] * row[i]
         response -= row[i] * fit.whitened[i]
-    row[size] = math.sqrt(max(square, TOLERANCE * TOLERANCE))
+    row[size] = math.sqrt(max(square, ROUNDING * ROUNDING))
     fit.whitened[size] = response / row[size]
     return square
 
 
 @inner
-def _is_redundant(fit: Fit, size: int, square: float) -> bool:
-    """Whether the column of row `size`, which adds `square`, or one before it now adds nothing.
-
-    A column with coefficient b in the regression of the new one has at most `square` / b ** 2
-    left. Judging the new column alone would let the order of entry decide what is possible.
-    """
-    if square > _DISTINCT:
-        return False
-    largest = 1.0
-    for i in range(size):
-        fit.scratch[i] = fit.factor[size, i]
-    solve_upper(fit.factor, fit.scratch, size)
-    for i in range(size):
-        largest = max(largest, fit.scratch[i] * fit.scratch[i])
-    return square < TOLERANCE * largest
-
-
-@inner
 def push(design: Design, fit: Fit, term: int, trusted: np.bool_) -> bool:
-    """Add a term, unless it has no room or would make a column redundant.
+    """Add a term, unless it has no room or one of its columns adds too little.
 
     A `trusted` term has been in this subset before, and rounding must not keep it out.
     """
@@ -139,13 +122,39 @@ def push(design: Design, fit: Fit, term: int, trusted: np.bool_) -> bool:
         fit.columns[size] = column
         _fill_products(design, fit, size)
         square = _extend(design, fit, size)
-        if not trusted and _is_redundant(fit, size, square):
+        if not trusted and square < design.tolerance:
             return False
         size += 1
     fit.terms[fit.counts[TERMS]] = term
     fit.counts[TERMS] += 1
     fit.counts[COLUMNS] = size
     return True
+
+
+@inner
+def is_distinct(design: Design, fit: Fit, first: int) -> bool:
+    """Whether each column still adds enough to all others, now that rows from `first` are in.
+
+    `push` judges only the newcomer, which would let the order of entry decide what is possible.
+    A column adds the reciprocal of the sum of squares of its column in the factor's inverse.
+    """
+    size, across, down = fit.counts[COLUMNS], fit.scratch[0], fit.scratch[1]
+    for row in range(first, size):
+        _set_unit(across, row)
+        solve_upper(fit.factor, across, row + 1)
+        for i in range(row + 1):
+            if across[i] * across[i] * design.tolerance > _NEGLIGIBLE:
+                _set_unit(down, i)
+                _solve_lower(fit.factor, down, size)
+                if dot(down, down) * design.tolerance > 1:
+                    return False
+    return True
+
+
+@inner
+def _set_unit(vector: np.ndarray, place: int) -> None:
+    for i in range(len(vector)):
+        vector[i] = i == place
 
 
 @inner

@@ -13,7 +13,18 @@ import numpy as np
 from gamete.core.jit import inlined, inner, kernel
 from gamete.core.references import by_reference
 from gamete.inference.subsets.draws import Record, draw_regression, record_terms
-from gamete.inference.subsets.fit import TERMS, TRUSTED, UNTRIED, Fit, log_weight, pop, push, remove
+from gamete.inference.subsets.fit import (
+    COLUMNS,
+    TERMS,
+    TRUSTED,
+    UNTRIED,
+    Fit,
+    is_distinct,
+    log_weight,
+    pop,
+    push,
+    remove,
+)
 from gamete.inference.subsets.neighbours import Graph
 from gamete.inference.subsets.problem import Design, Units
 from gamete.inference.subsets.proposals import Lottery
@@ -127,11 +138,11 @@ def _attempt(
     for term in leaving:
         if term != NONE:
             remove(design, fit, term)
-    kept, possible = fit.counts[TERMS], True
+    kept, first, possible = fit.counts[TERMS], fit.counts[COLUMNS], True
     for term in entering:
         if term != NONE and possible:
             possible = push(design, fit, term, UNTRIED)
-    if possible and log_weight(design, fit) > bar:
+    if possible and log_weight(design, fit) > bar and is_distinct(design, fit, first):
         for term in leaving + entering:
             if term != NONE:
                 present[term] = 1 - present[term]
@@ -147,10 +158,13 @@ def _attempt(
 def _relocate(
     rng: np.random.Generator, design: Design, guide: Guide, fit: Fit, present: np.ndarray, term: int
 ) -> None:
-    """Let a term wander for some steps, which share the cost of taking it out of the fit."""
+    """Let a term wander for some steps, which share the cost of taking it out of the fit.
+
+    It may pass through impossible subsets, and goes back to its start if it ends in one.
+    """
     graph, current = guide.graph, log_weight(design, fit)
     remove(design, fit, term)
-    present[term] = 0
+    present[term], start, first = 0, term, fit.counts[COLUMNS]
     for _ in range(_RELOCATION_STEPS):
         other, ratio, uniform = term, 1.0, rng.random()
         if rng.random() > _LOCAL_SHARE:
@@ -165,6 +179,10 @@ def _relocate(
             if rng.random() < ratio * math.exp(proposed - current):
                 term, current = other, proposed
     push(design, fit, term, TRUSTED)
+    if term != start and not is_distinct(design, fit, first):
+        pop(design, fit)
+        term = start
+        push(design, fit, term, TRUSTED)
     present[term] = 1
 
 

@@ -9,8 +9,10 @@ import numpy as np
 from gamete.core.errors import InputError, require_range
 from gamete.inference.subsets.scores import Score, bic_delta, default_cap
 
-# A column is redundant if others leave less than this share of its sum of squares.
-TOLERANCE = 1e-8
+ROUNDING = 1e-8  # of a sum of squares
+# A candidate column is redundant if others leave less of it than this many rows' worth. BIC takes
+# every column to be informative, and would let in near copies with huge, opposite effects.
+LEAST_ROWS = 0.1
 CACHED_COLUMNS = 4096  # whose cross-products are kept: 134 MB
 
 _LEAST_FREEDOM = 3  # with fewer, an effect has no posterior variance
@@ -28,6 +30,7 @@ class Design(NamedTuple):
     slots: np.ndarray  # [column]: its place in `gram`, or -1
     gram: np.ndarray
     vectors: np.ndarray  # [column, row], float32; no rows if `gram` has every column
+    tolerance: float  # the least share of a column's sum of squares that others may leave
     score: Score
     cap: int
     most_columns: int
@@ -109,11 +112,13 @@ def subset_problem(
     (unit_y,), (y_length,), (y_loadings,) = _project(y[:, None], basis, np.float64)
     if not y_length:
         raise InputError("The response is constant, or the covariates explain all of it.")
-    small = count <= CACHED_COLUMNS
-    vectors, lengths, loadings = _project(candidates, basis, np.float64 if small else np.float32)
+    small, tolerance = count <= CACHED_COLUMNS, max(LEAST_ROWS / rows, ROUNDING)
+    vectors, lengths, loadings = _project(
+        candidates, basis, np.float64 if small else np.float32, tolerance
+    )
     starts = np.cumsum(widths) - widths
     widest, places = int(widths.max()), np.arange(count) - np.repeat(starts, widths)
-    if not (kept := _needed_columns(vectors, starts, widths)).all():
+    if not (kept := _needed_columns(vectors, starts, widths, tolerance)).all():
         vectors, lengths, loadings, places = (x[kept] for x in (vectors, lengths, loadings, places))
         widths, count = np.add.reduceat(kept, starts, dtype=np.int64), len(vectors)
 
@@ -129,6 +134,7 @@ def subset_problem(
         slots=np.arange(count) if small else np.full(count, -1),
         gram=vectors @ vectors.T if small else np.zeros((0, 0)),
         vectors=np.zeros((count, 0), np.float32) if small else vectors,
+        tolerance=tolerance,
         score=bic_delta(rows, delta),
         cap=cap,
         most_columns=int(min(np.sort(widths)[-cap:].sum(), freedom - _LEAST_FREEDOM)),
@@ -164,7 +170,7 @@ def _check(
 def _fixed_basis(fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     basis, triangle = np.linalg.qr(np.asarray(fixed, float))
     _, centred_lengths, _ = _project(fixed, basis[:, :1], np.float64)
-    redundant = (centred_lengths == 0) | (np.diag(triangle) ** 2 < TOLERANCE * centred_lengths**2)
+    redundant = (centred_lengths == 0) | (np.diag(triangle) ** 2 < ROUNDING * centred_lengths**2)
     if redundant[1:].any():
         raise InputError(
             f"Covariate column {redundant[1:].argmax() + 1} is constant, or follows from those "
@@ -173,7 +179,9 @@ def _fixed_basis(fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return basis, triangle
 
 
-def _needed_columns(vectors: np.ndarray, starts: np.ndarray, widths: np.ndarray) -> np.ndarray:
+def _needed_columns(
+    vectors: np.ndarray, starts: np.ndarray, widths: np.ndarray, tolerance: float
+) -> np.ndarray:
     """[column]: it adds to those before it in its term, or is the first of a term that is empty."""
     needed = np.ones(len(vectors), bool)
     for width in np.unique(widths[widths > 1]):
@@ -183,7 +191,7 @@ def _needed_columns(vectors: np.ndarray, starts: np.ndarray, widths: np.ndarray)
             block = vectors[part].astype(float, copy=False)
             left = block @ block.swapaxes(1, 2)  # [term, column, column]
             for k in range(width):
-                needed[part[:, k]] = adds = left[:, k, k] >= TOLERANCE
+                needed[part[:, k]] = adds = left[:, k, k] >= tolerance
                 slopes = left[:, k] / np.where(adds, left[:, k, k], np.inf)[:, None]
                 left -= slopes[:, :, None] * left[:, None, k]
             needed[part[:, 0]] |= ~needed[part].any(axis=1)
@@ -191,7 +199,7 @@ def _needed_columns(vectors: np.ndarray, starts: np.ndarray, widths: np.ndarray)
 
 
 def _project(
-    columns: np.ndarray, basis: np.ndarray, dtype: type
+    columns: np.ndarray, basis: np.ndarray, dtype: type, tolerance: float = ROUNDING
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Unit residuals [column, row], their lengths and the loadings. Nothing left gives zeros."""
     rows, count = columns.shape
@@ -211,7 +219,7 @@ def _project(
         block -= loadings[part] @ basis.T
         loadings[part, 0] += means * basis[:, 0].sum()
         left = np.einsum("ij,ij->i", block, block)
-        varies = (centred > rows * (rounding * means) ** 2) & (left > TOLERANCE * centred)
+        varies = (centred > rows * (rounding * means) ** 2) & (left > tolerance * centred)
         lengths[part] = np.sqrt(left) * varies
         vectors[part] = block / np.where(varies, lengths[part], np.inf)[:, None]
     return vectors, lengths, loadings

@@ -43,4 +43,4 @@ def _nanoseconds_a_subset(problem: SubsetProblem) -> float:
     """A formula and not a clock, so that a problem takes the same route on every machine."""
     width, rows = float(problem.widths.mean()), problem.design.vectors.shape[1]
     columns = width * min(problem.cap, len(problem.widths) / 2)
-    return 30 + width * columns * (6 + columns / 8 + rows / 10)
+    return 30 + width * columns * (10 + columns / 4 + rows / 10)
