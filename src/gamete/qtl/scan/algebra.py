@@ -18,8 +18,8 @@ def orthonormalise(columns: np.ndarray, null: np.ndarray | None = None) -> np.nd
     least = _LEAST_SPREAD * np.sqrt(columns.shape[-1])
     for index, column in enumerate(columns):
         for earlier in columns[:index]:
-            column -= np.vecdot(column, earlier, keepdims=True) * earlier
-        length = np.sqrt(np.vecdot(column, column, keepdims=True))
+            column -= np.vecdot(column, earlier)[..., None] * earlier
+        length = np.sqrt(np.vecdot(column, column))[..., None]
         column *= (length > least) / np.maximum(length, least)
     return columns
 

@@ -25,7 +25,7 @@ from gamete.qtl.scan.engine import Engine
 from gamete.qtl.scan.mixed import Kinship
 from gamete.qtl.scan.pair_grid import build_track, plan_tracks
 from gamete.qtl.scan.pairs import scan_pairs
-from gamete.qtl.scan.permutations import Permutations, typing_strata
+from gamete.qtl.scan.permutations import Permutations, is_selective, typing_strata
 from gamete.qtl.scan.phenotypes import choose_model, prepare_phenotypes
 from gamete.qtl.scan.regions import Region, build_regions
 from gamete.qtl.scan.result import ScanResult
@@ -120,6 +120,7 @@ def scan_genome(
         "skipped": chosen.skipped,
         "permutations": {"X" if r.is_x else "autosomes": tests.count_for(r.share) for r in regions},
         "typing_strata": np.bincount(typing).tolist(),
+        "selective_typing": any(is_selective(typing, x) for x in chosen.values[:_FEW_TRAITS]),
         "extent": {c.name: c.positions[[0, -1]].tolist() for c in data.chromosomes},
         "x_chromosomes": [c.name for c in data.chromosomes if c.is_x],
     }

@@ -91,7 +91,7 @@ def _by_individual(vectors: np.ndarray) -> np.ndarray:
 
 
 class _RoughSpan:
-    """The highest share explained on one chromosome, by running sums; infinite if they cannot say."""
+    """The highest share explained on one chromosome, by running sums; else infinity."""
 
     def __init__(self, design: Design, span: Span) -> None:
         self._sums, self._null = RunningSums(design, span.probabilities), design.null

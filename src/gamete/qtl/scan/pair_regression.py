@@ -29,7 +29,9 @@ class Side:
 
     @cached_property
     def columns(self) -> np.ndarray:
-        return self.design.expected(self.track.probabilities)
+        """The expected `codes` [column, site, individual], and then the later groups of an X."""
+        expected, groups = self.design.expected(self.track.probabilities), self.design.modifiers[1:]
+        return np.concatenate([expected, groups[:, None].repeat(expected.shape[1], axis=1)])
 
     @cached_property
     def single(self) -> np.ndarray:
@@ -48,10 +50,20 @@ class Surfaces(NamedTuple):
     single: np.ndarray
 
 
+def count_partners(first: Side, second: Side) -> int:
+    """How many of the second's `columns` the first's interact with.
+
+    The full model has a mean for each pair of genotypes, and those of the X differ by group.
+    """
+    return len(second.codes) + len(second.design.modifiers) - len(first.design.modifiers)
+
+
 def pair_codes(first: Side, second: Side) -> tuple[np.ndarray, int]:
     """[column, pair of states, individual], and how many are main effects, which come first."""
-    one, other = np.broadcast_arrays(first.codes[:, None, :, None], second.codes[:, None])
-    mains = [*one[:, 0], *other[0]]
+    groups = second.design.modifiers[1:, None].repeat(second.codes.shape[1], axis=1)
+    partners = np.concatenate([second.codes, groups])[: count_partners(first, second)]
+    one, other = np.broadcast_arrays(first.codes[:, None, :, None], partners[:, None])
+    mains = [*one[:, 0], *other[0, : len(second.codes)]]
     crossed = [column for row in one * other for column in row if column.any()]
     return np.reshape(mains + crossed, (len(mains + crossed), -1, one.shape[-1])), len(mains)
 
@@ -78,8 +90,9 @@ def _independent_pairs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shares that the additive and the full model explain, if joint chances are products."""
     # A column is a pair (i, j): first's column i times second's column j, with None for neither.
-    ones, others = range(len(first.columns)), range(len(second.columns))
-    terms = [*product(ones, [None]), *product([None], others), *product(ones, others)]
+    ones, others = range(len(first.codes)), range(len(second.codes))
+    terms: list[tuple[int | None, int | None]] = [*product(ones, [None]), *product([None], others)]
+    terms += product(ones, range(count_partners(first, second)))
     null, count = first.design.null, len(residuals)
 
     @cache

@@ -120,4 +120,4 @@ def _pool(pair: Pair, surfaces: Surfaces, cell: int) -> Columns:
     for which, side in enumerate(pair):
         columns[f"chr{which + 1}"] = np.full(len(kept[0]), side.track.chromosome.name, object)
         columns[f"pos{which + 1}"] = side.track.positions[starts[which][kept[which]]]
-    return columns | {"lod_full": full[kept], "lod_int": interaction[kept]}
+    return columns | {"lod_full": full[kept], "lod_int": np.maximum(interaction[kept], 0)}

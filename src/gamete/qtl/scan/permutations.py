@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gamete.genetics.cross import Cross
 from gamete.genetics.designs import MISSING
@@ -17,6 +18,7 @@ LEVELS = (0.01, 0.05, 0.1)
 _SMALLEST_STRATUM = 10
 _WIDE_GAP, _NARROW_GAP = 0.2, 0.02  # between the shares of markers typed in two strata
 _TWO_MODES = 0.85  # of the variance; splitting one bell explains 0.64
+_BEYOND_DOUBT = 12  # a chi-square
 _MOST_BANDS, _A_BAND = 8, 30
 _MOST_EXTRA = 50  # times the permutations asked for
 _TIE = 1e-4  # LOD
@@ -25,7 +27,7 @@ _TIE = 1e-4  # LOD
 def typing_strata(cross: Cross) -> np.ndarray:
     """A label for each individual: those typed at very different shares of markers are apart."""
     typed = np.mean([(c.calls != MISSING).mean(axis=0) for c in cross.chromosomes], axis=0)
-    return np.searchsorted(_find_cuts(np.sort(typed)), typed)
+    return np.digitize(typed, _find_cuts(np.sort(typed)), right=True)
 
 
 def _find_cuts(shares: np.ndarray) -> list[float]:
@@ -41,6 +43,15 @@ def _find_cuts(shares: np.ndarray) -> list[float]:
         return []
     low, high = np.split(shares, [below[best]])
     return [*_find_cuts(low), low[-1], *_find_cuts(high)]
+
+
+def is_selective(typing: np.ndarray, values: np.ndarray) -> bool:
+    """Whether the typing strata differ beyond doubt in how extreme this trait is."""
+    seen = ~np.isnan(values)
+    ranks = pd.Series(values[seen]).rank()
+    extremity = (ranks - ranks.mean()).abs()
+    between = extremity.groupby(typing[seen]).transform("mean").var()
+    return bool(seen.sum() * between > (_BEYOND_DOUBT + 2 * typing.max()) * extremity.var() > 0)
 
 
 def find_strata(typing: np.ndarray, design: Design, values: np.ndarray) -> list[np.ndarray]:

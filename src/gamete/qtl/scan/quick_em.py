@@ -10,7 +10,7 @@ import numpy as np
 from gamete.core.jit import inner, kernel
 from gamete.inference.vectors import ONE, ZERO, exp_negative, sum_of_logs
 
-_TOLERANCE = 3e-4  # the gain in log likelihood at which iteration stops
+_TOLERANCE = 1e-4  # the gain in log likelihood at which iteration stops
 _MOST_ITERATIONS = 1000
 _LEAST_PRIOR = np.float32(1e-12)  # keeps every weight clear of the slow subnormal numbers
 _LEAST_PIVOT, _LEAST_WEIGHT = 1e-5, 1e-10

@@ -18,7 +18,7 @@ class RankScan:
         self._seen = 1.0 * ~np.isnan(values)
         sizes = self._seen.sum(axis=1, keepdims=True)
         ranks = np.nan_to_num(pd.DataFrame(values).rank(axis=1).to_numpy() - (sizes + 1) / 2)
-        variances = np.vecdot(ranks, ranks, keepdims=True) / (sizes - 1)
+        variances = np.vecdot(ranks, ranks)[:, None] / (sizes - 1)
         self._scores = ranks / np.sqrt(2 * np.log(10) * variances)
         self._members = [np.flatnonzero(design.groups == g) for g in np.unique(design.groups)]
         for members in self._members:
@@ -27,7 +27,7 @@ class RankScan:
 
     def _terms(self, probabilities: np.ndarray) -> list[tuple[np.ndarray, ...]]:
         """For each group and state: members, [individual, site] columns, [trait, site] weights."""
-        terms = []
+        terms: list[tuple[np.ndarray, ...]] = []
         for members in self._members:
             seen = self._seen[:, members]
             for state in probabilities.take(self._design.rows[members], -1).transpose(1, 2, 0):

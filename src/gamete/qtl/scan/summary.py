@@ -9,8 +9,8 @@ from gamete.qtl.scan.engine import Engine, Findings
 from gamete.qtl.scan.pairs import PairFindings
 from gamete.qtl.scan.regions import list_sites
 
-TABLES = ("traits", "peaks", "scan", "thresholds", "heritability", "pairs", "pair_map")
-TABLES += ("effects", "genotypes")
+TABLES = ["traits", "peaks", "scan", "effects", "genotypes", "thresholds", "heritability"]
+TABLES += ["pairs", "pair_map"]
 
 Summaries = dict[str, dict[str, Any]]
 
@@ -37,7 +37,7 @@ def summarise(engine: Engine, findings: Findings) -> tuple[Summaries, dict[str, 
 
     values, counts = engine.phenotypes.piles.T
     piled = (models == "normal") & (counts >= np.maximum(_PILE * about["n"], 5))
-    for trait in np.flatnonzero(piled | (models == "two-part")):
+    for trait in np.flatnonzero(piled | (models == "two-part")).tolist():
         summaries[trait]["spike"] = {"value": float(values[trait]), "count": int(counts[trait])}
 
     peaks = {key: np.concatenate([x[key] for x in findings.peaks]) for key in findings.peaks[0]}

@@ -10,7 +10,7 @@ from gamete.core.result import Result
 from gamete.qtl.scan.effects import PEAKS_IN_DETAIL
 from gamete.qtl.scan.report.view import LEVEL, ScanView
 from gamete.report.genome import lay_out_genome
-from gamete.report.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, RED, SKY
+from gamete.report.style import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -116,28 +116,28 @@ def _draw_individuals(axes: "Axes", calls: pd.DataFrame, genotypes: list[str]) -
 def draw_pairs(view: ScanView, figure: "Figure") -> None:
     axes, table = figure.add_subplot(), view.table("pair_map")
     ends = [table[[f"chr{k}", f"pos{k}"]].set_axis(["chr", "pos"], axis=1) for k in (1, 2)]
-    codes, sites = pd.MultiIndex.from_frame(pd.concat(ends)).factorize()
-    names = sites.get_level_values(0)
-    order = np.lexsort([sites.get_level_values(1), pd.factorize(names)[0]])
-    first, second = np.argsort(order)[codes].reshape(2, -1)
+    both = pd.concat(ends)
+    ranks, names = pd.factorize(both["chr"])
+    sites, places = np.unique(np.c_[ranks, both["pos"]], axis=0, return_inverse=True)
+    first, second = places.reshape(2, -1)
     triangles = [
         ("lod_int", (second, first), "Oranges", "Interaction LOD"),
         ("lod_full", (first, second), "Blues", "Full LOD"),
     ]
     for column, cells, colours, title in triangles:
-        image = np.full((len(order), len(order)), np.nan)
+        image = np.full((len(sites), len(sites)), np.nan)
         image[cells] = table[column]
         shown = axes.imshow(image, colours, vmin=0, origin="lower", interpolation="none")
         figure.colorbar(shown, ax=axes, label=title, shrink=0.6, pad=0.02)
-    chromosomes, counts = np.unique(pd.factorize(names)[0], return_counts=True)
+    counts = np.bincount(sites[:, 0].astype(int))
     edges = counts.cumsum() - 0.5
-    every = math.ceil(len(chromosomes) / 25)
+    every = math.ceil(len(names) / 25)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks((edges - counts / 2)[::every], names.unique()[::every], fontsize=7)
+        axis.set_ticks((edges - counts / 2)[::every], names[::every], fontsize=7)
         axis.set_ticks(edges[:-1], minor=True)
         axis.set_label_text("Chromosome")
     axes.tick_params(which="both", length=0)
-    axes.grid(which="minor", color=PALE, linewidth=0.5)
+    axes.grid(which="minor", color=GREY, linewidth=0.3)
     axes.set_axisbelow(False)
 
 

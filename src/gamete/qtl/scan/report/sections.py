@@ -1,5 +1,7 @@
 """The report of a scan: the peaks first, then how far to trust them."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -35,7 +37,7 @@ _PAIRS = (
     "LOD of two QTL with their interaction (Full, at the cM shown) and without (Add), and the gain "
     "of each over the best single QTL (-1)."
 )
-_MAP = "Haley-Knott LOD of each pair of loci: the interaction above the diagonal, full model below."
+_MAP = "LOD of each pair of loci: the interaction above the diagonal, and the full model below."
 
 
 def build_report(result: Result) -> Report:
@@ -64,9 +66,10 @@ def _overview(result: Result) -> Section:
         draw = partial(plots.draw_all_peaks, result)
         highest = peaks.sort_values("lod", ascending=False, kind="stable")
         blocks += [Plot("peaks", "Every trait's peaks.", draw, (8, 2.8)), _peaks(highest)]
+    kinds = Counter(zip(traits["model"], traits["method"], strict=True))
     models = [
         f"{words.count(count, 'trait')}: {words.MODELS[model]}, by {words.METHODS[method]}."
-        for (model, method), count in traits[["model", "method"]].value_counts().items()  # type: ignore[misc, has-type]
+        for (model, method), count in kinds.items()
     ]
     kinship = " With kinship from the other chromosomes." * result.provenance.settings["kinship"]
     blocks.append(Text(" ".join(models) + kinship + words.covariates(result)))
@@ -104,8 +107,7 @@ def _trait_sections(view: ScanView, *, brief: bool, alone: bool) -> list[Section
         caption = _EFFECTS.get(view.summary["model"], _EFFECTS["normal"])
         height = 2.3 * plots.rows_of(effects["peak"].nunique())
         detail += [_markers(peaks), *plot("effects", caption, plots.draw_effects, height)]
-        names = {"peak": "Peak", "genotype": "Genotype", "n": "Individuals", "mean": "Mean"}
-        detail.append(_table(effects, names | {"se": "SE", "in_spike": "In spike"}))
+        detail.append(_effects(effects))
     pairs: list[Block] = []
     if "pairs" in view.summary:
         pairs = [words.pairs(view), _pairs(view), *plot("pairs", _MAP, plots.draw_pairs, 6.2)]
@@ -122,7 +124,7 @@ def _table(frame: pd.DataFrame, names: dict[str, str], caption: str = "") -> Tab
     return Table(frame[kept].rename(columns=names), caption, _FORMATS)
 
 
-def _range(frame: pd.DataFrame, low: str, high: str) -> list[str | None]:
+def _range(frame: pd.DataFrame, low: str, high: str) -> list[Any]:
     ends = zip(frame[low].tolist(), frame[high].tolist(), strict=True)
     return [None if pd.isna(a) else f"{a:.1f} to {b:.1f}" for a, b in ends]
 
@@ -139,6 +141,14 @@ def _markers(peaks: pd.DataFrame) -> Table:
     names = {"chr": "Chr", "pos": "cM", "left_marker": "From", "right_marker": "To"}
     caption = "The markers that enclose each 95% interval"
     return _table(peaks, names | {"lo_mb": "95% interval, Mb"}, caption)
+
+
+def _effects(effects: pd.DataFrame) -> Table:
+    names = {"peak": "Peak", "genotype": "Genotype", "n": "Individuals", "mean": "Mean", "se": "SE"}
+    table, error = _table(effects, names | {"in_spike": "In spike"}), effects["se"].median()
+    decimals = 1 - math.floor(math.log10(error)) if 1e-6 < error < 100 else None
+    digits = {} if decimals is None else dict.fromkeys(("Mean", "SE"), f",.{decimals}f")
+    return Table(table.frame, "By genotype, at the highest peaks", _FORMATS | digits)
 
 
 def _pairs(view: ScanView) -> Table:

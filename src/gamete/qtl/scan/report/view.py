@@ -41,11 +41,11 @@ class ScanView:
         return self.summary.get(f"{key}_x" if with_x else key, {})
 
     def verdict(self, pair: dict[str, Any]) -> str | None:
-        """The rule of Broman and Sen (2009), at the 5% thresholds."""
+        """Two loci must beat both no QTL and the best simpler model, at the 5% thresholds."""
         limits = self.thresholds("pair_thresholds", *pair["chr"])
         passed = {name for name, levels in limits.items() if pair[name] > levels[LEVEL]}
         if {"lod_full", "lod_int"} <= passed:
             return "interacting"
         if {"lod_add", "lod_av1"} <= passed:
             return "additive"
-        return "two QTL" if {"lod_full", "lod_fv1"} <= passed else None
+        return "of either kind" if {"lod_full", "lod_fv1"} <= passed else None

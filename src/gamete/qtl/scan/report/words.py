@@ -90,12 +90,12 @@ def _sizes(strata: list[int]) -> str:
 def run_warnings(result: Result) -> list[Text]:
     settings, strata = result.provenance.settings, result.summary["typing_strata"]
     found = []
-    if len(strata) > 1 and "hk" in set(result.tables["traits"]["method"]):
+    if result.summary["selective_typing"] and "hk" in set(result.tables["traits"]["method"]):
         remedy = "--kinship" if settings["kinship"] else "--method hk"
         found.append(
-            f"Groups of {_sizes(strata)} individuals were typed at very different shares of the "
-            "markers. If the trait decided who was typed, regression overstates the LOD. Leave "
-            f"out {remedy}."
+            f"Typing is selective: groups of {_sizes(strata)} individuals differ both in the share "
+            "of markers typed and in how extreme they are. Regression then overstates the LOD, "
+            f"and EM does not. Leave out {remedy}."
         )
     if 0 < settings["permutations"] < _FEWEST_PERMUTATIONS:
         found.append("Thresholds from so few permutations are rough. Give 1000 or more.")
@@ -125,9 +125,7 @@ def pairs(view: ScanView) -> Text:
         text = f"The strongest interaction is between {places} (LOD {best['lod_int']:.1f})."
         return Text(f"{text} Without --permutations, its significance is unknown.", "lead")
     verdicts = [verdict for pair in found if (verdict := view.verdict(pair))]
-    return Text(
-        f"At the 5% thresholds, {count(len(verdicts), 'pair')} of chromosomes "
-        f"{'holds' if len(verdicts) == 1 else 'hold'} two QTL, and "
-        f"{verdicts.count('interacting'):,} of them an interaction.",
-        "lead",
-    )
+    if not verdicts:
+        return Text("No pair of loci passes the 5% thresholds.", "lead")
+    kinds = ", ".join(f"{verdicts.count(kind):,} {kind}" for kind in dict.fromkeys(verdicts))
+    return Text(f"{count(len(verdicts), 'pair')} of loci at the 5% thresholds: {kinds}.", "lead")
