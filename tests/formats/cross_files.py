@@ -66,9 +66,8 @@ def read(rows, phenotypes=None, **options):
 
 
 def refusal(rows, phenotypes=None, **options):
-    with pytest.raises(InputError) as caught:
-        read(rows, phenotypes, **options)
-    return str(caught.value)
+    second = None if phenotypes is None else pd.DataFrame(phenotypes)
+    return failure(pd.DataFrame(rows), second, **options)
 
 
 def all_calls(cross):
@@ -80,7 +79,18 @@ def assert_same_cross(found, expected):
     for one, other in zip(found.chromosomes, expected.chromosomes, strict=True):
         assert (one.name, one.markers, one.is_x) == (other.name, other.markers, other.is_x)
         np.testing.assert_array_equal(one.positions, other.positions)
+        np.testing.assert_array_equal(one.male_positions, other.male_positions)
         np.testing.assert_array_equal(one.calls, other.calls)
     pd.testing.assert_frame_equal(found.phenotypes, expected.phenotypes, check_exact=True)
     np.testing.assert_array_equal(found.male, expected.male)
     np.testing.assert_array_equal(found.reverse, expected.reverse)
+
+
+def failure(*sources, **options):
+    with pytest.raises(InputError) as caught:
+        read_cross(*sources, **options)
+    return str(caught.value)
+
+
+def has_note(cross, text):
+    return any(text in note for note in cross.notes)

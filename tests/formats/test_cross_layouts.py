@@ -25,11 +25,6 @@ from tests.formats.cross_files import (
 )
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("crosses")
-
-
 def test_hyper(reference_data):
     path = reference_data / "crosses" / "hyper.csv"
     cross = read_cross(path)

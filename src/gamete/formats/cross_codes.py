@@ -17,6 +17,8 @@ ASK_FOR_CODES = (
 )
 
 _OTHER_WAY_ROUND = {AA: BB, AB: AB, BB: AA, NOT_BB: NOT_AA, NOT_AA: NOT_BB}
+_HALFWAY: dict[tuple[str, ...], list[str]] = {("0", "1"): ["0.5", "0,5"], ("0", "2"): ["1"]}
+_HALFWAY |= {("-1", "1"): ["0"], ("1", "3"): ["2"]}
 _TWO_LETTERS = re.compile(r"(NOT)?[ _]?([A-Z])[/|: ]?([A-Z])")
 
 
@@ -74,8 +76,8 @@ def with_heterozygotes(coding: Coding) -> Coding:
     """For inbred lines, whose codes seldom list the heterozygotes that remain."""
     a, b = coding.alleles
     usual = ["H", "h", "het", "Het", a + b, b + a]
-    if set(coding.calls) == {"0", "1"}:
-        usual += ["0.5", "0,5"]
+    if len(coding.calls) == 2:
+        usual += _HALFWAY.get(tuple(sorted(coding.calls)), [])
     more = [code for code in map(coding.spelling, usual) if code not in (*coding.calls, "AN", "NA")]
     return replace(coding, calls={**coding.calls, **dict.fromkeys(more, AB)})
 

@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from gamete.core.errors import InputError
 from gamete.formats.cross_codes import (
+    CALL_ORDER,
     Coding,
     Doubt,
     distinct_spelling,
@@ -43,18 +46,24 @@ def four_way_coding(listed: str | Sequence[str] | None) -> Coding:
     return Coding(dict(zip(map(spelling, texts), CALL_NAMES, strict=False)), _ALLELES, spelling)
 
 
-def shows_four_way(counts: Counter[str]) -> bool:
+def shows_four_way(counts: Counter[str], listed: str | Sequence[str] | None) -> bool:
     """Whether the calls can only be a four-way cross's. `counts` has each text among them."""
+    texts = [] if listed is None else split_codes(listed)
+    if len(texts) > len(CALL_ORDER):
+        return True
+    numbers = {_spelling(text): str(number) for number, text in enumerate(texts, 1)}
     codes: Counter[str] = Counter()
     for text, count in counts.items():
-        codes[_spelling(text)] += count
+        codes[numbers.get(_spelling(text), "") if texts else _spelling(text)] += count
     known = four_way_coding(None).calls
     if sum(codes[code] for code in known) < 0.9 * codes.total():
         return False
     common = {code for code, count in codes.items() if count > _RARE * codes.total()}
     # Each set is what one kind of marker shows, and no F2 does.
     kinds = [{"AC", "BC", "AD", "BD"}, {"AC/BD", "AD/BC"}, {"5", "6"}, {"7", "8"}, {"9", "10"}]
-    if any(kind <= common for kind in kinds):
+    beyond_f2 = [count for number in range(6, 15) if (count := codes[str(number)])]
+    many_partial = len(beyond_f2) > 2 and sum(beyond_f2) > _RARE * codes.total()
+    if many_partial or any(kind <= common for kind in kinds):
         return True
     if not common >= set("1234"):
         return False
@@ -65,6 +74,19 @@ def shows_four_way(counts: Counter[str]) -> bool:
     if full[1] < 1.4 * (full[0] - codes["5"] / 3):
         raise Doubt("fit an F2 or a four-way cross. Give --design f2 or four-way.")
     return False
+
+
+def check_letters(chromosomes: list[np.ndarray]) -> None:
+    """A to D may also name the four genotypes. Then one marker has both parents' letters."""
+    if any(np.isin(calls, (AC, BC, AD, BD)).any() for calls in chromosomes):
+        return
+    calls = np.vstack(chromosomes)
+    maternal, paternal = np.isin(calls, (AC | AD, BC | BD)), np.isin(calls, (AC | BC, AD | BD))
+    if np.mean(maternal.any(axis=1) & paternal.any(axis=1)) > 0.5:
+        raise Doubt(
+            "could each be one parent's allele, or a whole genotype. Give --genotypes with the "
+            "codes for AC, BC, AD and BD in that order."
+        )
 
 
 def _spelling(text: str) -> str:

@@ -18,7 +18,7 @@ from gamete.formats.cross_codes import (
     with_heterozygotes,
 )
 from gamete.formats.cross_design import check_design, infer_design
-from gamete.formats.cross_four_way import four_way_coding, shows_four_way
+from gamete.formats.cross_four_way import check_letters, four_way_coding, shows_four_way
 from gamete.formats.cross_map import MappedChromosome
 from gamete.genetics.designs import AA, BB, DESIGNS, MISSING, Design
 
@@ -56,7 +56,7 @@ def read_genotypes(
         if not counts:
             problems.add("faults of the genotypes", "every genotype is missing. Check the export.")
             return None
-        if design is None and listed is None and shows_four_way(counts):
+        if design is None and shows_four_way(counts, listed):
             design = DESIGNS["four-way"]
             notes.append(f"Design inferred from the genotypes: {design.title}.")
         coding = _find_coding(cells, design, listed, counts)
@@ -70,18 +70,20 @@ def read_genotypes(
             notes.append(f"Design inferred from the genotypes: {design.title}.")
         else:
             check_design(design, calls, notes)
+        if len(cells.stated.alleles) == len(design.alleles):
+            coding = replace(coding, alleles=cells.stated.alleles)
+        if design.name == "bc" and calls[BB] > calls[AA]:
+            coding = coding.swapped()
+        call_of = np.zeros(len(tally), np.uint8)
+        call_of[tally > 0] = [coding.call(text) or MISSING for text in found.texts[tally > 0]]
+        blocks = [call_of.take(found.codes[rows[chromosome.entries]]) for chromosome in chromosomes]
+        if design.name == "four-way" and listed is None and not cells.stated.design:
+            check_letters(blocks)
     except Doubt as doubt:
         shown = ", ".join(repr(text) for text, _ in counts.most_common(_SHOWN_CODES))
         more = ", ..." if len(counts) > _SHOWN_CODES else ""
         problems.add("faults of the genotypes", f"the genotype codes ({shown}{more}) {doubt}")
         return None
-    if len(cells.stated.alleles) == len(design.alleles):
-        coding = replace(coding, alleles=cells.stated.alleles)
-    if design.name == "bc" and calls[BB] > calls[AA]:
-        coding = coding.swapped()
-    call_of = np.zeros(len(tally), np.uint8)
-    call_of[tally > 0] = [coding.call(text) or MISSING for text in found.texts[tally > 0]]
-    blocks = [call_of.take(found.codes[rows[chromosome.entries]]) for chromosome in chromosomes]
     spellings = {int(c): sorted(set(found.texts[call_of == c])) for c in np.unique(call_of) if c}
     return Genotypes(design, coding.alleles, blocks, spellings)
 

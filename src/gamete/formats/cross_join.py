@@ -44,12 +44,20 @@ def join(cells: CrossCells, table: Table, problems: Problems, notes: list[str]) 
 
 
 def joined_columns(
-    cells: CrossCells, table: Table, problems: Problems, notes: list[str], role: str = "phenotypes"
+    cells: CrossCells,
+    table: Table,
+    problems: Problems,
+    notes: list[str],
+    role: str = "phenotypes",
+    *,
+    ids_first: bool = False,
 ) -> list[Column]:
     """The table's columns but its IDs, in the order of the genotypes' individuals."""
     if cells.ids is None:
         give_up(f"the genotypes have no IDs to join the {role} by. Add a column id.", problems)
-    key = matching_ids(cells.ids, cells.id_name, table)
+    key: Column | None = Column(table, 0, np.arange(1, len(table.cells)))
+    if not (ids_first and key and set(cells.ids).intersection(key.texts)):
+        key = matching_ids(cells.ids, cells.id_name, table)
     if key is None:
         start = table.vocabulary.texts(table.cells[1:2, 0])
         give_up(
@@ -84,30 +92,41 @@ def joined_columns(
 def matching_ids(ids: list[str], id_name: str, table: Table) -> Column | None:
     """The column of `table`, or of its rotation, that holds these IDs, if there is one."""
     wanted = set(ids)
-    candidates = [_id_candidates(side, id_name) for side in (table, table.rotated())]
+    candidates = [_id_candidates(side, id_name, wanted) for side in (table, table.rotated())]
     # Each side's best guess, not its best match: row numbers match any numeric IDs.
     found = [next((c for c in side if wanted.intersection(c.texts)), None) for side in candidates]
     return max(filter(None, found), key=lambda c: len(wanted.intersection(c.texts)), default=None)
 
 
-def _id_candidates(table: Table, id_name: str) -> list[Column]:
+def _id_candidates(table: Table, id_name: str, wanted: set[str]) -> list[Column]:
     """The likeliest first. A column named as the IDs are has no rival."""
     columns = table_columns(table)
     for name in filter(None, (id_name.casefold(), "id")):
         if named := [column for column in columns if column.name.casefold() == name]:
             return named[:1]
     named = [column for column in columns if is_id_name(column.name)]
-    if is_row_counter(columns[0]) and (rivals := named or [c for c in columns[1:2] if is_key(c)]):
-        return rivals
-    return [columns[0], *named] if not columns[0].name or _is_text(columns[0]) else named
+    if is_row_counter(columns[0]):
+        second = [
+            column
+            for column in columns[1:2]
+            if is_key(column)
+            and (is_text(column) or np.mean([t in wanted for t in column.texts]) > 0.75)
+        ]
+        return [column for column in named if is_key(column)] or second or columns[:1]
+    return [columns[0], *named] if is_text(columns[0]) else [*filter(is_key, named), columns[0]]
 
 
 def is_key(column: Column) -> bool:
-    """Whether a column's cells could be IDs and not a trait: text, and all different."""
-    return _is_text(column) and len(set(column.texts)) == len(column.rows)
+    """Whether the cells could be IDs: text or whole numbers, and all different."""
+    return not has_fractions(column) and len(set(column.texts)) == len(column.rows)
 
 
-def _is_text(column: Column) -> bool:
+def has_fractions(column: Column) -> bool:
+    values, _ = column.table.vocabulary.numbers(column.cells)
+    return bool(2 * np.count_nonzero(values % 1 > 0) > len(values))
+
+
+def is_text(column: Column) -> bool:
     values, _ = column.table.vocabulary.numbers(column.cells)
     return bool(2 * np.isnan(values).sum() > len(values))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gamete.core.errors import Problems
 from gamete.formats.cross_cells import CrossCells, give_up
-from gamete.formats.cross_join import is_id_name, is_key, join, matching_ids
+from gamete.formats.cross_join import is_id_name, is_text, join, matching_ids
 from gamete.formats.cross_layouts import first_column, has_layout, layout_cells
 from gamete.formats.cross_map import MarkerMap
 from gamete.formats.cross_tables import shared_markers, table_cells
@@ -44,8 +44,7 @@ def find_in_tables(
         map_table, markers = _read_map(maps or own_maps, problems, notes)
         rest = [sheet for sheet in sheets if sheet is not map_table]
         typed = [sheet for sheet in rest if shared_markers(sheet, markers)]
-        if maps and len(typed) > 1:
-            typed = [sheet for sheet in typed if sheet not in own_maps] or typed
+        typed = [sheet for sheet in typed if sheet not in own_maps] or (typed if maps else [])
         if not typed and (maps and len(sheets) > 1):
             give_up(f"none of the sheets {_titles(sheets)} names the map's markers.", problems)
         # Markers in rows may have their map beside them.
@@ -105,7 +104,7 @@ def _lists(ids: list[str], id_name: str, sheet: Table) -> bool:
     key = matching_ids(ids, id_name, sheet)
     if key is None or 2 * len(set(ids).intersection(key.texts)) < min(len(ids), len(key.rows)):
         return False
-    return key.name.casefold() in (id_name.casefold(), "") or is_id_name(key.name) or is_key(key)
+    return key.name.casefold() in (id_name.casefold(), "") or is_id_name(key.name) or is_text(key)
 
 
 def _read_map(sheets: list[Table], problems: Problems, notes: list[str]) -> tuple[Table, MarkerMap]:

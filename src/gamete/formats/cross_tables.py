@@ -5,7 +5,7 @@ import numpy as np
 from gamete.core.errors import Problems
 from gamete.formats.columns import Column, read_ids, table_columns
 from gamete.formats.cross_cells import CrossCells, gather_genotypes, give_up
-from gamete.formats.cross_join import is_id_name, is_key, is_row_counter, rotate
+from gamete.formats.cross_join import has_fractions, is_id_name, is_key, is_row_counter, rotate
 from gamete.formats.cross_map import MarkerMap
 from gamete.formats.cross_traits import RESERVED
 from gamete.formats.map_tables import align_map, map_role
@@ -31,7 +31,7 @@ def table_cells(
     names = set(markers.markers)
     parts, others = [], []
     for table in tables:
-        table = _markers_as_columns(table, markers, problems)
+        table = _markers_as_columns(table, markers, only_markers, problems)
         mapped = np.array([name in names for name in table.header])
         columns = table_columns(table, _individual_rows(table, problems))
         key = columns[0] if only_markers else _id_column(columns, mapped, problems)
@@ -66,7 +66,10 @@ def _sides(table: Table, names: set[str]) -> list[tuple[int, int | None]]:
     return counts
 
 
-def _markers_as_columns(table: Table, markers: MarkerMap, problems: Problems) -> Table:
+def _markers_as_columns(
+    table: Table, markers: MarkerMap, oriented: bool, problems: Problems
+) -> Table:
+    """Where both sides name as many markers, an `oriented` table stays as it is."""
     sides = _sides(table, set(markers.markers))
     count, column = max(sides, key=lambda side: side[0])
     if not count:
@@ -77,15 +80,16 @@ def _markers_as_columns(table: Table, markers: MarkerMap, problems: Problems) ->
             "both tables.",
             problems,
         )
-    if column is None:
-        if any(other == count for other, _ in sides[1:]) and not is_id_name(table.header[0]):
+    tied = [index for other, index in sides[1:] if other == count and column is None]
+    if tied and not oriented and not is_id_name(table.header[0]):
+        if map_role(table.header[0]) != "marker":
             give_up(
                 f"the rows and the columns{table.file_label} are both named like the markers. "
-                "Put individuals in rows, and name the first column id.",
+                "Name the first column id or marker, whichever it holds.",
                 problems,
             )
-        return table
-    return rotate(table.from_column(column), problems)
+        column = tied[0]
+    return table if column is None else rotate(table.from_column(column), problems)
 
 
 def _individual_rows(table: Table, problems: Problems) -> np.ndarray:
@@ -107,9 +111,13 @@ def _id_column(columns: list[Column], mapped: np.ndarray, problems: Problems) ->
     named += [c for c in free if is_id_name(c.name) and len(set(c.texts)) * 2 > len(c.rows)]
     if named:
         return named[0]
-    if mapped[0]:
+    if mapped[0] or has_fractions(columns[0]) or columns[0].name.casefold() in RESERVED:
         give_up("the genotypes have no IDs. Add a first column named id.", problems)
-    return columns[1] if is_row_counter(columns[0]) and is_key(columns[1]) else columns[0]
+    return (
+        columns[1]
+        if is_row_counter(columns[0]) and not mapped[1] and is_key(columns[1])
+        else columns[0]
+    )
 
 
 def _traits(columns: list[Column], key: Column, mapped: np.ndarray) -> list[Column]:

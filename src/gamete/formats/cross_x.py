@@ -121,7 +121,8 @@ def _report_contradictions(
         problems.add(
             "individuals whose X contradicts their sex",
             f"{cells.describe(entry)}: {impossible[entry]:,} of {typed[entry]:,} X calls cannot "
-            f"occur in a {who}. Check the sex and any pgm, or set those calls to missing.",
+            f"occur in a {who}. Correct the sex or pgm, or set those calls to missing; "
+            "`gamete check` says which fits.",
         )
 
 

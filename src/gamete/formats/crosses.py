@@ -122,7 +122,7 @@ def _chromosome(
     by_sex = own.female is not None and (design.name == "four-way" or own.positions is None)
     positions = own.female if by_sex else own.positions
     assert positions is not None
-    male = own.male if by_sex and not found.is_x and (own.male != positions).any() else None
+    male = own.male if by_sex and not found.is_x and np.any(own.male != positions) else None
     known = own.megabases is not None and not np.isnan(own.megabases).all()
     megabases = own.megabases if known else None
     return Chromosome(found.name, tuple(own.markers), positions, calls, found.is_x, megabases, male)

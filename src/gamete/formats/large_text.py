@@ -59,7 +59,7 @@ class LargeText:
     def _encode(self, keys: np.ndarray, spans: np.ndarray, numbers: int) -> np.ndarray:
         codes = np.empty(len(keys), np.int32)
         is_number, is_long = keys == NUMBER, keys == LONG
-        codes[is_number] = np.arange(~self._count, ~(self._count + numbers), -1, np.int32)
+        codes[is_number] = np.arange(~self._count, ~(self._count + numbers), -1, dtype=np.int32)
         self._count += numbers
         found = (spans[:, np.flatnonzero(is_long)] % ENDS_ROW).T.tolist()
         codes[is_long] = [self.codebook[self._content[a:b].decode()] for a, b in found]

@@ -21,7 +21,7 @@ _ROLES = {
     "bp": r"bp|base ?pairs?",
     "physical": r"physical|phys|pmap|ppos",
     "position": r"pos|position|location|locn?|distance",
-    "chromosome": r"chr|chrom|chromosome|lg|group",
+    "chromosome": r"chr|chrom|chromosome|lg|linkage ?group",
     "marker": r"markers?|snps?|locus|name|id|rs|rsid",
 }
 _PER_MEGABASE = {"Mb": 1, "kb": 1e3, "bp": 1e6}

@@ -58,7 +58,11 @@ def qtl2_cells(
         markers = add_physical(markers, physical, notes)
     cells = table_cells(tables["geno"], markers, problems, notes, only_markers=True)
     found = {
-        key: [c for t in tables[key] for c in joined_columns(cells, t, problems, notes, role=role)]
+        key: [
+            c
+            for t in tables[key]
+            for c in joined_columns(cells, t, problems, notes, role, ids_first=True)
+        ]
         for key, role in (
             ("pheno", "phenotypes"),
             ("covar", "covariates"),

@@ -90,7 +90,13 @@ def _design(cross: RValue, problems: Problems) -> Design:
         return DESIGNS["four-way"]
     if crosstype == "bcsft":
         scheme = tuple(cross.attribute("scheme").numbers.tolist()[:2])
-        crosstype = _PLAIN_SCHEMES.get(scheme, "BC{:g}F{:g}".format(*scheme, 0, ))
+        crosstype = _PLAIN_SCHEMES.get(
+            scheme,
+            "BC{:g}F{:g}".format(
+                *scheme,
+                0,
+            ),
+        )
     return r_design(crosstype, problems)
 
 

@@ -103,7 +103,7 @@ def _number(text: np.ndarray, at: int, closing: int) -> tuple[float, int, int]:
         exponent, end = _digits(text, start, np.uint64(0))
         if not 0 < end - start <= 3:
             return math.nan, form, at
-        scale, at = scale + np.int64(exponent) * (1 if negative else -1), end
+        scale, at = scale + int(np.int64(exponent)) * (1 if negative else -1), end
     elif scale == 3 and 0 < whole <= 3 and _byte(text, first) != _ZERO:
         form |= DOUBTFUL
     value = _nearest(digits, scale)
