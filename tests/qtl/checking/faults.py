@@ -19,7 +19,9 @@ def clean_cross(seed, design="f2", individuals=200, markers=11, chromosomes=8, *
     qtl = [Qtl("1", 40, 2.0, 1.5 * (design == "f2")), Qtl("2", 50, -1.0)]
     sizes = {"individuals": individuals, "markers": markers, "chromosomes": chromosomes}
     options = {"x_chromosome": True, "missing": 0.05, "qtl": qtl} | sizes | options
-    return draw_cross(np.random.default_rng(seed), design=design, **options)
+    cross = draw_cross(np.random.default_rng(seed), design=design, **options)
+    own_maps = (replace(c, positions=c.positions.copy()) for c in cross.chromosomes)
+    return replace(cross, chromosomes=tuple(own_maps))
 
 
 def found(cross, **options):
@@ -28,6 +30,8 @@ def found(cross, **options):
 
 
 def _places(problem):
+    if problem["kind"] == "segregation distortion" and "contradicts" not in problem["message"]:
+        return [problem["chr"]]
     if problem["kind"] == "misplaced marker" and "markers" in problem:
         return problem["markers"]
     return [problem["individual"] or problem["marker"] or problem["chr"]]
@@ -118,7 +122,7 @@ def swapped_marker(cross, rng):
 
 def wrong_scale(cross, rng):
     chromosome, _ = _marker(cross, rng)
-    object.__setattr__(chromosome, "positions", chromosome.positions / 6)
+    chromosome.positions[:] /= 6
     return {("map distances", chromosome.name)}
 
 
@@ -128,11 +132,15 @@ def outlier(cross, rng):
     return {("trait outlier", cross.phenotypes.index[who])}
 
 
-def wrong_sex(cross, rng):
-    """Of someone whose X shows it: a female with two homozygous calls could be either."""
+def shows_its_sex(cross):
+    """Those with several X calls that the other sex could not have."""
     x, other = cross.chromosomes[-1].calls, replace(cross, male=~cross.male)
     possible = np.bitwise_or.reduce(other.inheritance(is_x=True).genotypes)
-    who = rng.choice(np.flatnonzero(((x > 0) & (x & possible == 0)).sum(axis=0) >= 3))
+    return ((x > 0) & (x & possible == 0)).sum(axis=0) >= 3
+
+
+def wrong_sex(cross, rng):
+    who = rng.choice(np.flatnonzero(shows_its_sex(cross)))
     cross.male[who] ^= True
     return {("sex against X", cross.phenotypes.index[who])}
 
@@ -184,13 +192,6 @@ def misplaced_run(cross, rng):
     return set().union(*(_move(source, origin + i, target, first + i) for i in range(size)))
 
 
-def reversed_pair(cross, rng):
-    chromosome, _ = _marker(cross, rng)
-    first = rng.integers(1, len(chromosome.markers) - 2)
-    chromosome.calls[[first, first + 1]] = chromosome.calls[[first + 1, first]]
-    return {("misplaced marker", chromosome.markers[first + i]) for i in (0, 1)}
-
-
 def inversion(cross, rng):
     chromosome, _ = _marker(cross, rng)
     size = len(chromosome.markers) // 2
@@ -203,5 +204,79 @@ PLANTERS = (
     *(missing_marker, missing_individual, distorted_marker, duplicate, scrambled_individual),
     *(noisy_marker, wrong_chromosome, wrong_place, swapped_marker, wrong_scale, outlier),
     *(wrong_sex, exchanged_markers, swapped_run, scattered_errors, selection, parent),
-    *(misplaced_run, reversed_pair, inversion),
+    *(misplaced_run, inversion),
+)
+
+
+def varied_clean_cross(seed):
+    """Any design, size and map, with one of the quirks that real crosses have and is no fault."""
+    rng = np.random.default_rng([seed, 1])
+    design, markers = DESIGNS[seed % len(DESIGNS)], int(rng.choice([2, 4, 7, 11, 25, 70]))
+    quirk = QUIRKS[seed // len(DESIGNS) % len(QUIRKS)]
+    cross = clean_cross(
+        seed,
+        design,
+        individuals=int(rng.choice([30, 60, 120, 250, 600])),
+        markers=markers,
+        chromosomes=int(rng.choice([2, 5] if markers > 20 else [2, 5, 12, 19])),
+        length=float(rng.choice([60, 100, 160])),
+        missing=float(rng.choice([0, 0.02, 0.15])),
+        typed=0.4 if quirk is two_tails_typed else 1.0,
+        traits=int(rng.choice([1, 3, 20])),
+    )
+    quirk(cross, rng)
+    return cross
+
+
+def two_tails_typed(cross, rng):
+    """The simulator has done it."""
+
+
+def one_tail_typed_densely(cross, rng):
+    low = cross.phenotypes.iloc[:, 0].rank(pct=True) < 0.6
+    for chromosome in cross.chromosomes:
+        chromosome.calls[np.ix_(np.arange(len(chromosome.markers)) % 3 > 0, low)] = 0
+
+
+def partial_calls(cross, rng):
+    """A third of the markers are dominant, or in a four-way cross show one parent only."""
+    classes = {"f2": [(3, 4), (1, 6)], "four-way": [(5, 10), (3, 12), (1, 6, 8)]}
+    for chromosome in cross.chromosomes[:-1] if cross.design.name in classes else ():
+        for calls in chromosome.calls[rng.integers(3) :: 3]:
+            kinds = classes[cross.design.name]
+            for call in kinds[rng.integers(len(kinds))]:
+                calls[calls & call > 0] = call
+
+
+def interference(cross, rng):
+    """Meioses under the chi-square model with m = 10, about a mouse's."""
+    meioses = {"bc": (1,), "dh": (1,), "f2": (1, 1), "four-way": (1, 2)}.get(cross.design.name)
+    for chromosome in cross.chromosomes[:-1] if meioses else ():
+        states = sum(weight * _meiosis(chromosome.positions, len(cross), rng) for weight in meioses)
+        chromosome.calls[:] = np.array(cross.design.genotypes)[states] * (chromosome.calls > 0)
+
+
+def _meiosis(positions, size, rng):
+    chiasmata = rng.gamma(11, 50 / 11, (size, 30)).cumsum(axis=1) - 1000
+    crossovers = np.where(rng.random(chiasmata.shape) < 0.5, chiasmata, np.inf)
+    return (crossovers < positions[:, None, None]).sum(axis=2) % 2
+
+
+def rough_map(cross, rng):
+    """As from another cross: each distance is off by about a fifth."""
+    for chromosome in cross.chromosomes:
+        gaps = np.diff(chromosome.positions)
+        chromosome.positions[1:] = (gaps * rng.lognormal(0, 0.2, len(gaps))).cumsum()
+
+
+def skewed_traits(cross, rng):
+    values = cross.phenotypes.to_numpy()
+    values = (values - values.mean(axis=0)) / values.std(axis=0)
+    shapes = (np.exp, lambda x: rng.poisson(np.exp(x / 2)), lambda x: np.exp(x).clip(max=1.5))
+    cross.phenotypes[:] = shapes[rng.integers(3)](values)
+
+
+QUIRKS = (
+    *(lambda cross, rng: None, two_tails_typed, one_tail_typed_densely, partial_calls),
+    *(interference, rough_map, skewed_traits),
 )

@@ -23,7 +23,7 @@ from gamete.qtl.checking.likelihood import (
 LISTED_LOD = 3.0
 _FEWEST_TRIED, _TRIED_SHARE = 30, 0.05
 # What a bad sample may look like, as a stretch of the map and an error rate; the first is too few.
-_RIVALS = ((0.1, 0.0), (2.5, 0.0), (6.0, 0.0), (1.0, 0.02), (1.0, 0.1), (4.0, 0.35))
+_RIVALS = ((0.1, 0.0), (2.5, 0.0), (6.0, 0.0), (1.0, 0.02), (2.0, 0.06), (1.0, 0.1), (4.0, 0.35))
 
 
 class Counts(NamedTuple):
@@ -67,8 +67,8 @@ def check_individuals(
     by_count, by_errors = typed[np.argsort(crossovers[typed])], typed[np.argsort(wrong[typed])]
     tried = np.unique([by_count[:size], by_count[-size:], by_errors[-size:]])
     few = select(cross, tried)
-    # Samples differ, so only one that is well above the common error rate is at fault.
-    error = min(2 * fit.model.error_prob, 0.4)
+    # Samples differ, so only one that is above the common error rate is at fault.
+    error = min(1.25 * fit.model.error_prob, 0.4)
 
     def likelihoods(factor: float, rate: float) -> np.ndarray:
         model = replace(fit.model, error_prob=max(rate, error))

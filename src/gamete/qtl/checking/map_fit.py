@@ -13,10 +13,23 @@ from gamete.qtl.checking.likelihood import blocks, keep_markers, stretched
 
 # Maps differ between crosses, so a length within this factor, plus the slack, is no fault.
 _TOLERATED, _SLACK = 1.5, 2.0
-# Distances to try, as factor and cM added. The first three are tolerated, the last is unlinked.
-_FACTORS = np.array([1 / _TOLERATED, 1, _TOLERATED, 0.1, 0.3, 2.5, 3, 4, 1])
-_ADDED = np.array([0, 0, _SLACK, 0, 0, 5, 15, 40, 1000])
-_RESCALE = "Check that positions are in cM and the design is right, or use the re-estimated map."
+_UNLINKED = 1000.0  # cM
+# The rows of `_distances_tried`.
+_TOLERABLE, _FAULTY, _SHORTER, _LONGER = slice(3), slice(3, None), (3, 4), slice(5, None)
+_RESCALE = "Check that positions are in cM and the design is right, or use map.csv as --map."
+
+
+def longest_tolerated(distances: np.ndarray) -> np.ndarray:
+    """Under strong interference r is a hundredth of the distance, and markers 50 cM apart are
+    unlinked. The HMM has no interference, so it sees that as a greater distance."""
+    interfering = -50 * np.log((1 - distances / 50).clip(1e-9))
+    return np.maximum(_TOLERATED * distances, interfering)
+
+
+def _distances_tried(given: np.ndarray) -> list[np.ndarray]:
+    tolerable = [given / _TOLERATED, given, longest_tolerated(given) + _SLACK]
+    longer = [2.5 * given + 5, 3 * given + 15, 4 * given + 40, given + _UNLINKED]
+    return [*tolerable, 0.1 * given, 0.3 * given, *np.maximum(longer, tolerable[-1])]
 
 
 def check_map(cross: Cross, fit: Calibration, pool: Executor) -> tuple[list[Finding], set[str]]:
@@ -42,7 +55,9 @@ def check_map(cross: Cross, fit: Calibration, pool: Executor) -> tuple[list[Find
 
 def _scale(cross: Cross, fit: Calibration, chromosome: Chromosome) -> Finding | None:
     factor = fit.stretch[chromosome.name]
-    nearest = min(max(factor, 1 / _TOLERATED), _TOLERATED)
+    gaps = np.diff(chromosome.positions).clip(1e-9)
+    most = np.median(longest_tolerated(gaps) / gaps) if len(gaps) else _TOLERATED
+    nearest = min(max(factor, 1 / _TOLERATED), most)
     likelihood = partial(at_stretch, cross, chromosome, fit.model)
     if factor == nearest:
         return None
@@ -65,13 +80,13 @@ def _worst_interval(
         return None
     chromosome = keep_markers(chromosome, typed)
     gains = _gains(cross, stretched(chromosome, stretch), model)
-    evidence = log_mean(gains[3:]) - gains[:3].max(axis=0)
+    evidence = log_mean(gains[_FAULTY]) - gains[_TOLERABLE].max(axis=0)
     worst = int(evidence.argmax())
     if evidence[worst] < evidence_needed(sum(len(c.markers) for c in cross.chromosomes)):
         return None
     left, right = chromosome.markers[worst : worst + 2]
     likeliest = gains[:, worst].argmax()
-    fault = "much closer" if _FACTORS[likeliest] < 1 else "much further apart"
+    fault = "much closer" if likeliest in _SHORTER else "much further apart"
     distance = chromosome.positions[worst + 1] - chromosome.positions[worst]
     return Finding(
         MAP,
@@ -79,7 +94,7 @@ def _worst_interval(
         f"{chromosome.name}, but {'unlinked' if likeliest == len(gains) - 1 else fault} in the "
         f"calls (LOD {lod(evidence[worst]):.1f}).",
         "Check the order and chromosome of the markers on either side. If they are right, use "
-        "the re-estimated map.",
+        "the re-estimated map.csv as --map.",
         left,
         chromosome.name,
         details={"markers": [left, right], "lod": lod(evidence[worst])},
@@ -89,17 +104,14 @@ def _worst_interval(
 def breaks(cross: Cross, chromosome: Chromosome, model: MarkerModel, needed: float) -> np.ndarray:
     """The intervals that are much longer than on the map."""
     gains = _gains(cross, chromosome, model)
-    return np.flatnonzero(log_mean(gains[_ADDED > _SLACK]) - gains[:3].max(axis=0) > needed)
+    return np.flatnonzero(log_mean(gains[_LONGER]) - gains[_TOLERABLE].max(axis=0) > needed)
 
 
 def _gains(cross: Cross, chromosome: Chromosome, model: MarkerModel) -> np.ndarray:
     """[distance tried, interval]: the log likelihood ratio for changing that interval alone."""
     inheritance = cross.inheritance(is_x=chromosome.is_x)
     distances = np.diff(chromosome.positions)
-    tried = [
-        model.transitions(inheritance, f * distances + a)
-        for f, a in zip(_FACTORS, _ADDED, strict=True)
-    ]
+    tried = [model.transitions(inheritance, other) for other in _distances_tried(distances)]
     ratios = np.stack(tried, axis=1) / model.transitions(inheritance, distances)[:, None]
     ratios = ratios.reshape(len(distances), len(tried), -1)
     gains = np.zeros((len(distances), len(tried)))

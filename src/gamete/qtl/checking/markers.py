@@ -34,7 +34,7 @@ def check_markers(cross: Cross, model: MarkerModel, step: float, pool: Executor)
     checks = _one_by_one(relabelled, model, step, pool)
     runs: list[Finding] = []
     if troubled := checks.disordered | {fault.chr for fault in checks.faults}:
-        rest, runs = find_runs(relabelled, checks.fit, step, troubled)
+        rest, runs = find_runs(relabelled, checks.fit, step, troubled, checks.faults)
         checks = _one_by_one(rest, model, step, pool) if runs else checks
     for before, after, scores in zip(cross.chromosomes, chromosomes, checks.misfit, strict=True):
         if (swapped := (before.calls != after.calls).any(axis=1)).any():

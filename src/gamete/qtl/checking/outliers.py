@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr
 
 from gamete.qtl.checking.findings import FALSE_ALARM, OUTLIER, Finding
 
@@ -11,6 +11,8 @@ _SPIKE = 0.25  # a share of equal values, such as survivors or zeros, that is se
 # More distant values than one in 25 may be a genotype class.
 _MOST_OUTLIERS, _ONE_IN = 10, 25
 _TAIL = 40  # values
+# A tail is short if a normal sample would have this many values beyond its last.
+_SHORT_TAIL, _FAR_PAST_SHORT_TAIL = 0.3, 7.0  # the latter in standard deviations
 _CLEARLY = 2.0  # the gain in log likelihood that shows a trait to be skewed
 
 
@@ -72,12 +74,19 @@ def _far_despite_skew(values: np.ndarray, far: np.ndarray, level: float) -> np.n
     gains = len(rest) * (np.log(rest.std() / logs.std(axis=1)) - logs.mean(axis=1))
     if gains.max() < _CLEARLY:
         return np.ones(len(far), bool)
+    z = (values - rest.mean()) / rest.std()
+    # A large QTL skews a trait without giving it a tail.
+    short = len(rest) * ndtr(-np.delete(z, far).max()) > _SHORT_TAIL
+    short |= gains.max() < 2 * _CLEARLY
+    plain = (z[far] < 0) | (short & (z[far] > _FAR_PAST_SHORT_TAIL))
     # The strongest transform that the rest allow, as the tail is what they say least about.
-    shift = shifts[np.argmax(gains > gains.max() - _CLEARLY)]
-    scaled = np.log(np.maximum(values, rest.min()) + shift)
-    centre, spread = np.delete(scaled, far).mean(), np.delete(scaled, far).std(ddof=1)
-    p = 2 * len(values) * stdtr(len(rest) - 1, (centre - scaled[far]) / spread)
-    return (values[far] < rest.min()) | (np.minimum(p, _gap_p(scaled, far)) < level / 2)
+    strongest, likeliest = (
+        np.log(np.maximum(values, rest.min()) + shifts[index])
+        for index in (np.argmax(gains > gains.max() - _CLEARLY), gains.argmax())
+    )
+    centre, spread = np.delete(strongest, far).mean(), np.delete(strongest, far).std(ddof=1)
+    p = 2 * len(values) * stdtr(len(rest) - 1, (centre - strongest[far]) / spread)
+    return plain | (np.minimum(p, _gap_p(likeliest, far)) < level / 2)
 
 
 def _gap_p(values: np.ndarray, far: np.ndarray) -> np.ndarray:

@@ -29,6 +29,8 @@ _MOST_PIECES, _MOST_ROUNDS = 12, 8
 _LEAST_ERROR = 1e-4
 _REACH = 3  # markers beside a run, among which it has not moved
 
+Blamed = dict[str | None, float]  # the log likelihood ratio against each marker taken alone
+
 
 class _Move(NamedTuple):
     run: np.ndarray
@@ -92,24 +94,28 @@ class _Trial:
 
 
 def find_runs(
-    cross: Cross, fit: Calibration, step: float, troubled: set[str | None]
+    cross: Cross, fit: Calibration, step: float, troubled: set[str | None], faults: list[Finding]
 ) -> tuple[Cross, list[Finding]]:
-    """The cross without the faulty runs of the `troubled` chromosomes, and a finding for each."""
+    """The cross without the faulty runs of the `troubled` chromosomes, and a finding for each.
+
+    A run must explain more than any one marker at its ends that is among the `faults`.
+    """
     few = sample(cross, _SAMPLE_CALLS)
     model = replace(fit.model, error_prob=max(fit.model.error_prob, _LEAST_ERROR))
     needed = evidence_needed(sum(len(c.markers) for c in cross.chromosomes))
     stretch = max(fit.typical_stretch, 1.0)
     genome = [lay_sites(few, c, model, step, stretch) for c in few.chromosomes]
     trial = _Trial(few, model, stretch, step, needed, genome)
+    blamed = {x.marker: x.details["lod"] * np.log(10) * len(few) / len(cross) for x in faults}
     findings, faulty = [], {}
     for chromosome in few.chromosomes:
-        if chromosome.name in troubled and (moves := _best_moves(trial, chromosome)):
+        if chromosome.name in troubled and (moves := _best_moves(trial, chromosome, blamed)):
             findings += [_finding(chromosome, move) for move in moves]
             faulty[chromosome.name] = [index for move in moves for index in move.run.tolist()]
     return without_markers(cross, faulty), findings
 
 
-def _best_moves(trial: _Trial, chromosome: Chromosome) -> list[_Move]:
+def _best_moves(trial: _Trial, chromosome: Chromosome, blamed: Blamed) -> list[_Move]:
     made = []
     for _ in range(_MOST_ROUNDS):
         pieces = trial.pieces(chromosome)
@@ -120,13 +126,15 @@ def _best_moves(trial: _Trial, chromosome: Chromosome) -> list[_Move]:
             continue
         if len(pieces) > _MOST_PIECES:
             break
-        now = trial.likelihood(chromosome)
+        now, size = trial.likelihood(chromosome), len(chromosome.markers)
         moves = [move for piece in pieces for move in trial.moves(chromosome, piece, now)]
         # Of moves that explain as much, turning a run is the smaller, and so is a shorter run.
-        best = max(
-            moves,
-            key=lambda x: x.gain + trial.needed * (x.turned - len(x.run) / len(chromosome.markers)),
-        )
+        best = max(moves, key=lambda x: x.gain + trial.needed * (x.turned - len(x.run) / size))
+        at_breaks = [index for piece in pieces for index in piece[[0, -1]]][1:-1]
+        gain, marker = max((blamed.get(chromosome.markers[i], -np.inf), i) for i in at_breaks)
+        if gain > best.gain - trial.needed:
+            chromosome = blanked(chromosome, [marker])
+            continue
         joins = (best.run is not pieces[0]) + (best.run is not pieces[-1])
         healed = len(trial.pieces(best.mended)) <= len(pieces) - joins
         if best.gain < trial.needed or not healed or not (best.turned or best.place):

@@ -25,7 +25,7 @@ _FIGURES = {
         2.4,
     ),
     "duplicates": (
-        "Duplicate individuals",
+        "Likeness of individuals",
         "Each individual beside the one most like it.",
         plots.draw_duplicates,
         2.4,
@@ -57,7 +57,7 @@ _FIGURES = {
         3.4,
     ),
     "sex": (
-        "Sex against X",
+        "X calls by sex",
         "Calls that only a female can have: heterozygous, or in a four-way cross with the "
         "father's X. In other designs a female may have none by chance.",
         plots.draw_sex,
@@ -81,7 +81,7 @@ def build_report(result: Result) -> Report:
         size = (8, 2.3 * math.ceil(count / plots.PANELS_A_ROW))
         caption = "Every trait is checked; up to six are shown, those with outliers first."
         plot = Plot("traits", caption, partial(plots.draw_traits, result), size)
-        sections.append(Section("Trait outliers", [plot]))
+        sections.append(Section("Trait values", [plot]))
     return Report("Checks of the cross", summary["cross"]["description"], sections)
 
 

@@ -10,7 +10,7 @@ from gamete.qtl.checking.diagnosis import Diagnosis
 from gamete.qtl.checking.segregation import genotype_table
 from gamete.qtl.checking.sexes import possible_genotypes, sexed_x
 
-TABLES = ("problems", "markers", "individuals", "errors", "traits")
+TABLES = ("problems", "markers", "map", "individuals", "errors", "traits")
 _PROBLEM_COLUMNS = ["kind", "marker", "chr", "individual", "trait", "message", "what_to_do"]
 _TRAITS_SHOWN = 6
 
@@ -18,9 +18,11 @@ _TRAITS_SHOWN = 6
 def tabulate(cross: Cross, diagnosis: Diagnosis) -> dict[str, pd.DataFrame]:
     problems = pd.DataFrame([x.as_json() for x in diagnosis.findings], columns=_PROBLEM_COLUMNS)
     errors = diagnosis.errors.sort_values("lod", ascending=False, kind="stable", ignore_index=True)
+    markers = _markers(cross, diagnosis)
     tables = (
         problems.astype("str"),
-        _markers(cross, diagnosis),
+        markers,
+        _estimated_map(markers),
         _individuals(cross, diagnosis),
         errors,
         _traits(cross, problems["trait"].dropna().tolist()),
@@ -53,6 +55,16 @@ def _male_map(chromosome: Chromosome, estimated: np.ndarray) -> dict[str, np.nda
     if len(estimated) == 1:
         return {}
     return {"male_pos": chromosome.male_positions, "estimated_male_pos": estimated[1]}
+
+
+def _estimated_map(markers: pd.DataFrame) -> pd.DataFrame:
+    """As --map takes it."""
+    placed = markers[markers["estimated_pos"].notna()].reset_index(drop=True)
+    positions = {"cM": placed["estimated_pos"]}
+    if "estimated_male_pos" in placed:
+        male = placed["estimated_male_pos"].fillna(placed["estimated_pos"])
+        positions = {"female_cM": placed["estimated_pos"], "male_cM": male}
+    return placed[["marker", "chr"]].assign(**positions)
 
 
 def _individuals(cross: Cross, diagnosis: Diagnosis) -> pd.DataFrame:
