@@ -16,7 +16,7 @@ from gamete.inference.subsets.chain import Pilot, SubsetChain
 
 _FEWEST_MEETINGS = 100
 _ENOUGH_COVERAGE = 0.5  # of the probability, by the subsets seen
-_MOST_RUNGS = 30
+_HIGHEST_POWER = 16  # chains that have not met by then are stuck apart
 _MOST_WORK = 3  # terms drawn on all rungs, over those of the run itself
 _STEP = 1.5  # of the power, times the spread of the log weights
 _FEWEST_RUNG_DRAWS, _MOST_RUNG_DRAWS, _SETTLING_SWEEPS = 100, 500, 25  # for each of two chains
@@ -69,7 +69,7 @@ def _climb(pilot: Pilot, samples: Samples) -> Iterator[_Rung]:
     for chain in chains:
         chain.sample(1, draws)
     work_left = _MOST_WORK * np.count_nonzero(terms >= 0)
-    for _ in range(_MOST_RUNGS):
+    while rung.power < _HIGHEST_POWER:
         step = _STEP / max(rung.log_weights.std(), _STEP / rung.power)
         power, halves = rung.power + step, []
         for chain in chains:
