@@ -81,6 +81,20 @@ def test_names_and_units_of_a_maps_columns(header, scale):
     assert_same_megabases(found, CROSS)
 
 
+def test_markers_match_in_any_case():
+    assert_same_cross(
+        read_cross(GENO, PHENO, map=MAP.assign(marker=MAP["marker"].str.lower())), CROSS
+    )
+
+
+def test_tables_as_write_table_saves_them(tmp_path):
+    paths = []
+    for name, table in (("g", GENO), ("p", shuffled(PHENO, 1)), ("m", MAP)):
+        header, *rows = as_rows(table)
+        paths.append(save(tmp_path / name, [header[1:], *rows], " "))
+    assert_same_cross(read_cross(*paths[:2], map=paths[2]), CROSS)
+
+
 def test_maps_without_a_header(tmp_path):
     plink = MAP[["chr", "marker", "cM"]].assign(bp=MAP["Mb"] * 1e6)
     for table in (MAP[["marker", "chr", "cM"]], MAP[["chr", "marker", "cM"]], plink):
@@ -147,7 +161,7 @@ def test_markers_and_individuals_that_are_both_numbered():
         (GENO, MAP.assign(pos_cM=1), "both 'cM' and 'pos_cM'"),
         (GENO, MAP.set_axis(list("abcd"), axis=1), "which column"),
         (GENO, MAP.assign(marker="z" + MAP["marker"]), "no marker of the map"),
-        (GENO, MAP.replace("D1M2", "d1m2"), "'D1M2' of the genotypes is 'd1m2'"),
+        (GENO, MAP.replace("D1M2", "XD1M2"), "'D1M2' of the genotypes is 'XD1M2'"),
         (GENO, MAP.replace("D1M2", "D1M1"), "duplicate"),
         (GENO, MAP.replace(25.0, "far"), "(marker D1M2): 'far' is not a number"),
         (GENO.replace("05", "04"), MAP, "the ID '04' is also at"),

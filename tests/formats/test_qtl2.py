@@ -186,7 +186,7 @@ def test_residual_heterozygotes(tmp_path, changes):
         ({"genotypes": {"NN": 1, "NY": 2}}, "unknown genotype code 'YY'"),
         ({"alleles": ["N"]}, "two different names"),
         ({"sep": "||"}, "one character"),
-        ({"sex": {"covar": "Gender"}}, "Did you mean 'gender'"),
+        ({"sex": {"covar": "gendre"}}, "Did you mean 'gender'"),
         ({"sex": {"covar": "gender", "1": "male", "0": "female"}}, "'2' is not a sex"),
         ({"sex": None}, "needs each individual's sex"),
         ({"cross_info": {"covar": "way", "NxY": 7}}, "Write 0 or 1"),
@@ -256,7 +256,8 @@ def test_choice_of_control_file(tmp_path):
     (tmp_path / "notes.json").write_text("{}")
     assert_same_cross(read_cross(tmp_path), cross)
     write(tmp_path, *describe(cross), "b.yaml")
-    assert "cross.zip#NAME" in failure(archive := zipped(tmp_path))
+    archive = zipped(tmp_path)
+    assert "cross.zip#NAME" in failure(archive)
     assert_same_cross(read_cross(f"{archive}#b.yaml"), cross)
 
 
@@ -314,5 +315,5 @@ def test_r_qtl2_finds_the_same_probabilities_in_these_files(tmp_path, design):
         write.csv(cbind(p[["1"]][, 1, ], p[["X"]][, 1, ]), "first.txt")"""
     subprocess.run([rscript, "-e", code.replace("\n", ";")], cwd=tmp_path, check=True)
     found = genotype_probabilities(path, step=0)
-    ours = np.hstack([found[name].sel(genotype="NN") for name in ("1", "X")])
+    ours = np.hstack([found[c].reindex(genotype=["NN", "NN rev"]).sum("genotype") for c in "1X"])
     np.testing.assert_allclose(ours, pd.read_csv(tmp_path / "first.txt", index_col=0), atol=1e-9)

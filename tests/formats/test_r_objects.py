@@ -142,7 +142,7 @@ def test_damaged_files_raise_only_input_errors(folder, edits):
         "data(fake.4way); x <- fake.4way",
         "data(fake.f2); x <- fake.f2; x$pheno$pgm <- rep(0:1, 100)",
         'x <- sim.cross(sim.map(c(50, 70), 6), type = "risib", missing.prob = 0.1)',
-        'x <- sim.cross(sim.map(c(50, 70), 6, include.x = FALSE), type = "bc"); class(x)[1] <- "dh"',
+        'x <- sim.cross(sim.map(50, 6, include.x = FALSE), type = "bc"); class(x)[1] <- "dh"',
     ],
 )
 def test_objects_saved_by_r_give_its_probabilities(tmp_path, run_r, making):

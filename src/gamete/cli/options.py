@@ -53,11 +53,11 @@ class Reading:
     design: str | None = None
     "bc, f2, ril-self, ril-sib, dh or four-way. Inferred when the file leaves no doubt."
     genotypes: str | None = None
-    "The file's codes for AA, AB, BB, not BB, not AA. Inferred likewise."
+    "The file's codes for AA, AB, BB, not BB, not AA; four-way, AC, BC, AD, BD. Inferred likewise."
     phenotypes: Path | None = None
-    "A separate file of phenotypes, joined by ID."
+    "A separate table of phenotypes, joined by ID. book.xlsx#NAME names a sheet."
     map: Path | None = None
-    "A separate table of markers, with chromosomes and positions."
+    "A separate table with columns marker, chr, cM and optionally Mb or bp."
     sex: str | None = None
     "female or male, when all are one sex and the file does not say."
 

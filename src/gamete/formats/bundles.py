@@ -1,7 +1,6 @@
 """The files of a folder or a zip archive, read by name and from nowhere outside it."""
 
 import io
-import lzma
 import os
 import posixpath
 import zipfile
@@ -13,8 +12,7 @@ from gamete.core.errors import InputError, suggest
 from gamete.formats.files import File, read_file, read_stream, require_size
 
 ZIP_SIGNATURE = b"PK\x03\x04"
-ZIP_FAULTS = (zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError, EOFError)
-_MEMBER_FAULTS = (*ZIP_FAULTS, RuntimeError, ValueError, zlib.error, lzma.LZMAError)
+ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, ValueError, OSError, EOFError, zlib.error)
 
 
 class Bundle(ABC):
@@ -75,7 +73,7 @@ class Archive(Bundle):
         super().__init__(file.name)
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(file.content))
-        except _MEMBER_FAULTS:
+        except ZIP_FAULTS:
             raise InputError(f"{self.name} is a damaged zip file. Copy or pack it again.") from None
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]
         require_size(self.name, sum(entry.file_size for entry in entries))
@@ -95,7 +93,7 @@ class Archive(Bundle):
                     return read_stream(stream, posixpath.basename(member))
             except InputError:
                 raise
-            except _MEMBER_FAULTS:
+            except ZIP_FAULTS:
                 pass
         raise InputError(
             f"{member} in {self.name} is damaged, locked or packed in an unusual way. "

@@ -40,6 +40,8 @@ def find_in_tables(
         keyed = first and any(_lists(list(first.texts), first.name, sheet) for sheet in spare)
         cells = layout_cells(table, problems, notes, keyed=bool(phenotypes or keyed))
         cells = add_map(cells, maps, problems, notes)
+        if any(column.name.casefold() not in RESERVED for column in cells.columns):
+            spare = []  # the cross is whole
     else:
         map_table, markers = _read_map(maps or own_maps, problems, notes)
         rest = [sheet for sheet in sheets if sheet is not map_table]
@@ -54,9 +56,7 @@ def find_in_tables(
         spare = [sheet for sheet in rest if sheet is not table and sheet not in own_maps]
     if phenotypes:
         return add_phenotypes(cells, phenotypes, problems, notes)
-    if all(column.name.casefold() in RESERVED for column in cells.columns):
-        return _join_sheets(cells, spare, problems, notes)
-    return cells
+    return _join_sheets(cells, spare, problems, notes)
 
 
 def add_map(

@@ -1,5 +1,7 @@
 """Finds a cross's cells in plain tables of genotypes, whose map is given apart."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from gamete.core.errors import Problems
@@ -8,6 +10,7 @@ from gamete.formats.cross_cells import CrossCells, gather_genotypes, give_up
 from gamete.formats.cross_join import has_fractions, is_id_name, is_key, is_row_counter, rotate
 from gamete.formats.cross_map import MarkerMap
 from gamete.formats.cross_traits import RESERVED
+from gamete.formats.files import require_size
 from gamete.formats.map_tables import align_map, map_role
 from gamete.formats.table import ABSENT, Table
 
@@ -16,7 +19,7 @@ _MOST_LABEL_COLUMNS = 4
 
 def shared_markers(table: Table, markers: MarkerMap) -> int:
     """How many of the map's markers the table names, along either side."""
-    return max(count for count, _ in _sides(table, set(markers.markers)))
+    return max(count for count, _ in _sides(table, markers))
 
 
 def table_cells(
@@ -28,11 +31,11 @@ def table_cells(
     only_markers: bool = False,
 ) -> CrossCells:
     """Several tables hold different markers. Unless `only_markers`, they may hold traits too."""
-    names = set(markers.markers)
+    names = set(map(str.casefold, markers.markers))
     parts, others = [], []
     for table in tables:
         table = _markers_as_columns(table, markers, only_markers, problems)
-        mapped = np.array([name in names for name in table.header])
+        mapped = np.array([name.casefold() in names for name in table.header])
         columns = table_columns(table, _individual_rows(table, problems))
         key = columns[0] if only_markers else _id_column(columns, mapped, problems)
         rest = [c for c in columns if c is not key and (only_markers or not mapped[c.index])]
@@ -44,6 +47,7 @@ def table_cells(
     ids = parts[0][1]
     if len(parts) > 1:
         ids = list(dict.fromkeys(name for _, found, _ in parts for name in found))
+        require_size("The joined table of genotypes", len(ids) * sum(len(p[2]) for p in parts))
     blocks = []
     for key, found, indices in parts:
         row_of = dict(zip(found, key.rows, strict=True))
@@ -57,20 +61,21 @@ def table_cells(
     return CrossCells(aligned, genotypes, ids, others, sources, parts[0][0].name)
 
 
-def _sides(table: Table, names: set[str]) -> list[tuple[int, int | None]]:
-    """The count of `names` in the header (None), and in each of the first few columns."""
-    counts: list[tuple[int, int | None]] = [(len(names.intersection(table.header[1:])), None)]
+def _sides(table: Table, markers: MarkerMap) -> list[tuple[int, int | None]]:
+    """The count of the markers in the header (None), and in each of the first few columns."""
+    names = set(map(str.casefold, markers.markers))
+    sides: dict[int | None, Iterable[str]] = {None: table.header[1:]}
     for column in table_columns(table)[:_MOST_LABEL_COLUMNS]:
         if len(set(column.texts)) * 2 > len(column.rows):  # genotypes repeat
-            counts.append((len(names.intersection(column.texts)), column.index))
-    return counts
+            sides[column.index] = column.texts
+    return [(len(names & {*map(str.casefold, texts)}), side) for side, texts in sides.items()]
 
 
 def _markers_as_columns(
     table: Table, markers: MarkerMap, oriented: bool, problems: Problems
 ) -> Table:
     """Where both sides name as many markers, an `oriented` table stays as it is."""
-    sides = _sides(table, set(markers.markers))
+    sides = _sides(table, markers)
     count, column = max(sides, key=lambda side: side[0])
     if not count:
         header = ", ".join(map(repr, table.header[:3]))
@@ -99,7 +104,11 @@ def _individual_rows(table: Table, problems: Problems) -> np.ndarray:
     while first < len(labels) and map_role(labels[first]) not in (None, "marker"):
         first += 1
     if first == len(labels):
-        give_up(f"the genotypes{table.file_label} have no individuals. Check the export.", problems)
+        give_up(
+            f"there are no genotypes for the markers{table.file_label}. Check that the genotypes "
+            "spell them alike, and that they list individuals.",
+            problems,
+        )
     return np.arange(first, len(labels))
 
 

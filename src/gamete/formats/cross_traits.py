@@ -9,6 +9,7 @@ import pandas as pd
 from gamete.core.errors import Problems
 from gamete.formats.columns import Column, read_factor, read_values, repeats
 from gamete.formats.cross_cells import CrossCells
+from gamete.formats.files import require_size
 
 RESERVED = {"id", "sex", "pgm"}
 _SENTINELS = (-9, -99, -999, -9999)
@@ -18,6 +19,7 @@ _BLOCK_CELLS = 250_000
 def read_traits(cells: CrossCells, problems: Problems, notes: list[str]) -> pd.DataFrame:
     _check_names(cells.columns, problems)
     columns = [c for c in cells.columns if c.name and c.name.casefold() not in RESERVED]
+    require_size("The joined table of traits", 4 * len(columns) * len(cells))
     values, clean = _read_plain_numbers(columns, len(cells))
     factors = {}
     for index, column in enumerate(columns):

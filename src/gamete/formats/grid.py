@@ -20,6 +20,7 @@ class Grid(NamedTuple):
     titles: list[int]
     ragged: dict[int, int]  # row number to its count of cells
     usual_width: int
+    corner_added: bool
 
 
 def build_grid(coded_rows: Iterable[np.ndarray]) -> Grid:
@@ -28,6 +29,9 @@ def build_grid(coded_rows: Iterable[np.ndarray]) -> Grid:
     for number in titles:
         del rows[number]
     usual_width, ragged = _ragged_rows(rows)
+    if corner := _lacks_corner(rows, usual_width, ragged):
+        header = next(iter(rows))
+        rows[header], ragged = np.insert(rows[header], 0, BLANK), {}
     row_numbers = [number for number in rows if number not in ragged]
     cells = np.full((len(row_numbers), usual_width), BLANK, np.int32)
     for target, number in zip(cells, row_numbers, strict=True):
@@ -36,7 +40,7 @@ def build_grid(coded_rows: Iterable[np.ndarray]) -> Grid:
     used = np.flatnonzero(cells.any(axis=0))
     if len(used) < usual_width:
         cells = cells.take(used, axis=1)
-    return Grid(cells, np.array(row_numbers), used + 1, titles, ragged, usual_width)
+    return Grid(cells, np.array(row_numbers), used + 1, titles, ragged, usual_width, corner)
 
 
 def _title_rows(rows: dict[int, np.ndarray]) -> list[int]:
@@ -52,6 +56,14 @@ def _title_rows(rows: dict[int, np.ndarray]) -> list[int]:
             break
         titles.append(number)
     return titles
+
+
+def _lacks_corner(rows: dict[int, np.ndarray], width: int, ragged: dict[int, int]) -> bool:
+    """R's write.table gives the column of row names no cell in the header."""
+    if len(rows) < 3 or ragged != {next(iter(rows)): width - 1}:
+        return False
+    names = [row[0] for row in list(rows.values())[1:]]
+    return BLANK not in names and len(set(names)) == len(names)
 
 
 def _ragged_rows(rows: dict[int, np.ndarray]) -> tuple[int, dict[int, int]]:

@@ -1,6 +1,7 @@
 """A map from a table of markers, and its match to the markers that were typed."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from gamete.formats.table import Table
 _ROLES = {
     "female": r"(female|maternal|f) (.* )?(cm|pos|position)|(cm|pos|position) (.* )?(female|f)",
     "male": r"(male|paternal|m) (.* )?(cm|pos|position)|(cm|pos|position) (.* )?(male|m)",
-    "cM": r"cm|centimorgans?|genetic|gmap|gpos",
+    "cM": r"c ?m|centimorgans?|genetic|gmap|gpos",
     "Mb": r"mbp?|megabases?",
     "kb": r"kbp?",
     "bp": r"bp|base ?pairs?",
@@ -70,8 +71,10 @@ def read_map_tables(
 def add_physical(markers: MarkerMap, physical: MarkerMap, notes: list[str]) -> MarkerMap:
     """`markers`, with the megabases that another map gives them on the same chromosome."""
     if physical.megabases is None:
+        notes.append("The physical map is not used, as it has no column Mb, bp or pos.")
         return markers
-    known = dict(zip(_keys(physical), physical.megabases, strict=True))
+    renamed = replace(physical, markers=_in_case_of(physical.markers, markers.markers))
+    known = dict(zip(_keys(renamed), physical.megabases, strict=True))
     megabases = np.array([known.get(key, np.nan) for key in _keys(markers)])
     if unknown := np.count_nonzero(np.isnan(megabases)):
         notes.append(f"Markers with no physical position on their chromosome: {unknown:,}.")
@@ -89,6 +92,7 @@ def align_map(
             "Add a column named cM.",
             problems,
         )
+    markers = replace(markers, markers=_in_case_of(markers.markers, typed))
     wanted, listed = set(typed), set(markers.markers)
     entries = [
         entry
@@ -113,6 +117,13 @@ def align_map(
     ranks = _chromosome_ranks([markers.labels[entry] for entry in entries])
     ties = [values[entries] for values in (markers.megabases, markers.male) if values is not None]
     return markers.select(np.array(entries)[np.lexsort([*ties, positions[entries], ranks])])
+
+
+def _in_case_of(names: list[str], others: list[str]) -> list[str]:
+    """Each name as `others` have it, if they differ only in case and have no rivals."""
+    rivals = Counter(name.casefold() for name in [*names, *others])
+    spelling = {name.casefold(): name for name in others if rivals[name.casefold()] == 2}
+    return [spelling.get(name.casefold(), name) for name in names]
 
 
 def _keys(markers: MarkerMap) -> list[tuple[str, str]]:

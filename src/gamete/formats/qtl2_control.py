@@ -105,7 +105,7 @@ def _from_json(text: str) -> Any:
             return {key: plain(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list):
             return [plain(item, depth + 1) for item in value]
-        return "" if value is None else str(value)
+        return "" if value is None else str(value).strip(" ") or str(value)
 
     try:
         found = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_mapping)

@@ -172,9 +172,8 @@ def _named_column(
 ) -> Column | None:
     if "covar" not in origin:
         return own[0] if own else None
-    by_name = {column.name: column for column in covariates}
-    if (name := origin["covar"]) not in by_name:
-        control.fault(
-            key, f"names the column {name!r}, which covar lacks. {suggest(name, by_name)}"
-        )
-    return by_name.get(name)
+    name, names = origin["covar"], [column.name for column in covariates]
+    alike = [column for column in covariates if column.name.casefold() == name.casefold()]
+    if not alike:
+        control.fault(key, f"names the column {name!r}, which covar lacks. {suggest(name, names)}")
+    return max(alike, key=lambda column: column.name == name, default=None)

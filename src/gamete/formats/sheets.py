@@ -16,13 +16,18 @@ from gamete.formats.files import File, require_size
 from gamete.formats.vocabulary import BLANK, POINT, Bulk, Codebook
 
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_WORKBOOK_PARTS = re.compile(rb"xl/workbook\.|opendocument\.spreadsheet")
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}  # xlsx, ods
 _PANDAS_BLANK_NAME = re.compile(r"Unnamed: \d+")
 
 
 def is_workbook(content: bytes) -> bool:
-    is_zip = content.startswith(ZIP_SIGNATURE)
-    return bool(_WORKBOOK_PARTS.search(content)) if is_zip else content.startswith(_XLS_SIGNATURE)
+    """As against any other zip archive, or a text file."""
+    if not content.startswith(ZIP_SIGNATURE):
+        return content.startswith(_XLS_SIGNATURE)
+    try:
+        return not _WORKBOOK_PARTS.isdisjoint(zipfile.ZipFile(io.BytesIO(content)).namelist())
+    except ZIP_FAULTS:
+        return False
 
 
 def workbook_sheets(file: File) -> dict[str, Iterator[list[str]]]:
@@ -43,6 +48,8 @@ def workbook_sheets(file: File) -> dict[str, Iterator[list[str]]]:
                 advice = suggest(file.part, book.sheet_names)
                 raise InputError(f"{file.name} has no sheet {file.part!r}. {advice}")
         sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
+    except InputError:
+        raise
     except (CalamineError, *ZIP_FAULTS):
         raise InputError(
             f"{file.name} is not a readable spreadsheet. Save the table as CSV, or as xlsx with "

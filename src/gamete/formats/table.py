@@ -101,7 +101,7 @@ def table_name(source: TableSource) -> str:
         return "DataFrame"
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
-    return Path(source).name
+    return Path(source).name or str(source)
 
 
 def read_tables(source: TableSource, problems: Problems) -> list[Table]:
@@ -183,6 +183,8 @@ def _table(
     label = "" if problems.subject == name else f" of {name}"
     _report_ragged_rows(grid, label, problems)
     notes = [f"Skipped the title above row {grid.row_numbers[0]} of {name}."] if grid.titles else []
+    if grid.corner_added:
+        notes.append(f"The header of {name} is one cell short, so column 1 is read as row names.")
     rows, columns = grid.row_numbers, grid.column_numbers
     return Table(source, vocabulary, grid.cells, rows, columns, tuple(notes), label, sheet=sheet)
 

@@ -20,6 +20,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?",
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+_TYPOGRAPHY |= {0xFEE0 + code: code for code in b"0123456789.,+-"}  # typed at full width
 _ZERO_WIDTH = dict.fromkeys([0xFEFF, 0x200B])
 _NUMBER_FIELDS = np.dtype([("value", float), ("form", np.uint8)])
 _NOT_A_NUMBER = (math.nan, 0)
