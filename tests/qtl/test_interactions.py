@@ -24,6 +24,8 @@ def test_a_pair_without_main_effects_is_found(design, effect):
     (pair,) = (pair for pair in fit(cross)["pairs"] if pair["probability"] > 0.9)
     assert pair["chr"] == ["2", "5"] and pair["pos"] == pytest.approx([40, 55], abs=12)
     assert near(pair["effects"]["additive x additive"], effect)
+    variance = (effect * {"bc": 0.25, "f2": 0.5, "ril-self": 1}[design]) ** 2
+    assert near(pair["share"], variance / (1 + variance))
     assert not sure_loci(fit(cross, no_epistasis=True))
 
 

@@ -43,6 +43,8 @@ def _describe(
     starts = np.flatnonzero(np.diff(rows.draw, prepend=-1))
     largest = rows.where(np.lexsort((-(rows.effects**2).sum(axis=(1, 2)), rows.draw))[starts])
     net = np.add.reduceat(rows.effects, starts)[:, : first.n_interacting, : second.n_interacting]
+    one, other = (c.covariance[: c.n_interacting, : c.n_interacting] for c in (first, second))
+    share = (one @ net @ other * net).sum(axis=(1, 2)) / draws.total_variance[largest.draw]
     places = [locate(sites, region, largest.site[:, end]) for end, region in enumerate(ends)]
     megabases = [physical(sites, place) for place in places]
     summary = {
@@ -53,6 +55,7 @@ def _describe(
         **{key: [end.get(key) for end in megabases] for key in megabases[0] | megabases[1]},
         "probability": float(present.mean()),
         "probability_mcse": probability_error(present),
+        "share": summarise(draws.by_chain(largest.draw, share)),
         "effects": {
             f"{first.names[j]} x {second.names[k]}": summarise(
                 draws.by_chain(largest.draw, net[:, j, k])

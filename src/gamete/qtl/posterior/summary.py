@@ -95,5 +95,5 @@ def _quantities(summary: dict[str, Any]) -> Iterator[tuple[str, Summary]]:
             if isinstance(value, dict):
                 yield f"{name} of {label(locus)}", value  # type: ignore[misc]
     for pair in summary["pairs"]:
-        for name, value in pair["effects"].items():
+        for name, value in (pair["effects"] | {"share": pair["share"]}).items():
             yield f"{name} of {label(pair)}", value

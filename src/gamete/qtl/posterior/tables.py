@@ -75,7 +75,8 @@ def _locus_row(locus: dict[str, Any]) -> dict[str, Any]:
 def _pair_row(pair: dict[str, Any]) -> dict[str, Any]:
     places = [pair[key][end] for end in (0, 1) for key in ("chr", "pos", "lo", "hi")]
     row = dict(zip(_PAIR_COLUMNS, places, strict=True))
-    return row | {"probability": pair["probability"]} | _flatten(pair["effects"])
+    row |= {"probability": pair["probability"]}
+    return row | _flatten(pair["effects"] | {"share": pair["share"]})
 
 
 def _counts(model: TraitModel, posterior: Posterior) -> pd.DataFrame:

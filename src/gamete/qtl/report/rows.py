@@ -46,7 +46,8 @@ def _clearest(effects: dict[str, Any]) -> dict[str, Any]:
 
 
 def pair(found: dict[str, Any]) -> dict[str, Any]:
-    return {"Pair": label(found), "Probability": found["probability"]} | _clearest(found["effects"])
+    row = {"Pair": label(found), "Probability": found["probability"]}
+    return row | _clearest(found["effects"]) | {"Variance": found["share"]["mean"]}
 
 
 def model(found: dict[str, Any]) -> dict[str, Any]:
