@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gamete.core.errors import InputError
+from gamete.formats.files import require_size
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SEPARATORS = ["\t", ";", ",", " "]
@@ -33,6 +34,7 @@ class DelimitedText:
         self._name = name
         # Kept as UTF-8, since StringIO would take four bytes a character.
         self.content = decode(content, name)
+        require_size(name, len(self.content))
         self.comments = self._blank_comments(dialect.comment) if dialect.comment else ""
         header = next(filter(str.strip, self._lines()), "")
         stated = dialect.separator if dialect.separator in header else ""

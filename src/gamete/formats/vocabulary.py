@@ -68,28 +68,28 @@ class Vocabulary:
         also_missing: Collection[str] = (),
     ) -> None:
         self._words = np.array(words, object)
-        self._spell = bulk.spell
+        self._bulk = bulk
         parsed = np.fromiter(map(_parse_number, words), _NUMBER_FIELDS, len(words))
-        # Reversed, so that negative codes index them.
-        self._values = np.concatenate([parsed["value"], bulk.values[::-1]])
-        self._forms = np.concatenate([parsed["form"], bulk.forms[::-1]])
-        self.missing, self.no_value = np.zeros((2, len(self._values)), bool)
-        self.missing[: len(words)] = [w.casefold() in _MISSING or w in also_missing for w in words]
+        self._values, self._forms = parsed["value"].copy(), parsed["form"].copy()
+        # The bulk comes last and reversed, so that its negative codes index it.
+        self.missing, self.no_value = np.zeros((2, len(self)), bool)
+        for flags, texts in ((self.missing, _MISSING), (self.no_value, _NO_VALUE)):
+            flags[: len(words)] = [w.casefold() in texts or w in also_missing for w in words]
         if sentinels := [v for v, _ in map(_parse_number, also_missing) if not math.isnan(v)]:
-            self.missing |= np.isin(self._values, sentinels)
-            self._values[self.missing] = np.nan
-        self.no_value[: len(words)] = [word.casefold() in _NO_VALUE for word in words]
-        self.no_value |= self.missing
-        marks = _certain_marks(self._forms)
+            found = [np.isin(values, sentinels) for values in (self._values, bulk.values)]
+            self._values[found[0]] = bulk.values[found[1]] = np.nan
+            self.missing |= np.concatenate([found[0], found[1][::-1]])
+            self.no_value |= self.missing
+        marks = _certain_marks(self._forms) | _certain_marks(bulk.forms)
         self._marks = (marks or COMMA) if semicolons else COMMA if marks == COMMA else POINT
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._words) + len(self._bulk.values)
 
     def texts(self, cells: np.ndarray) -> np.ndarray:
         in_bulk = (cells < 0) | (cells >= len(self._words))
         texts = self._words[np.where(in_bulk, BLANK, cells)]
-        texts[in_bulk] = [self._spell(~code % len(self)) for code in cells[in_bulk].tolist()]
+        texts[in_bulk] = [self._bulk.spell(~code % len(self)) for code in cells[in_bulk].tolist()]
         return texts
 
     def numbers(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,12 +98,20 @@ class Vocabulary:
         `cells` are a column, or columns side by side. In 1,234 or 1.234 the mark is taken as
         decimal only if the column's other numbers use it so, or failing that the table's.
         """
-        forms = self._forms.take(cells)
+        forms = _look_up(cells, self._forms, self._bulk.forms)
         doubtful = forms >= DOUBTFUL
         if doubtful.any():
             marks = _certain_marks(forms)
             doubtful &= forms != (np.where(marks, marks, self._marks) | DOUBTFUL)
-        return self._values.take(cells), doubtful
+        return _look_up(cells, self._values, self._bulk.values), doubtful
+
+
+def _look_up(cells: np.ndarray, of_words: np.ndarray, of_bulk: np.ndarray) -> np.ndarray:
+    if not len(of_bulk):
+        return of_words.take(cells)
+    found, is_word = of_bulk.take(~cells, mode="clip"), cells >= 0
+    found[is_word] = of_words.take(cells[is_word])
+    return found
 
 
 def _certain_marks(forms: np.ndarray) -> np.ndarray:
