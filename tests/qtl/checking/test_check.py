@@ -78,6 +78,13 @@ def test_a_wrong_direction_is_told_from_a_wrong_sex():
     assert "pgm" in problem["message"]
 
 
+def test_a_reversed_column_of_sexes_is_noted():
+    cross = clean_cross(3, chromosomes=2)
+    result = gamete.check(replace(cross, male=~cross.male))
+    assert {x["kind"] for x in result.problems} == {"sex against X"}
+    assert "reversed" in result.summary["notes"][0]
+
+
 def test_one_impossible_call_is_only_noted():
     cross = clean_cross(4, chromosomes=2)
     cross.chromosomes[-1].calls[5, cross.male.argmax()] = 2

@@ -61,7 +61,7 @@ def _selecting_trait(traits: pd.DataFrame, sparse: np.ndarray) -> str | None:
         return None
     ranks = traits.rank()
     p = np.minimum(rank_test(ranks, sparse), rank_test((ranks - ranks.mean()).abs(), sparse))
-    return str(traits.columns[np.argmin(p)]) if 2 * len(p) * p.min() < _BY_DESIGN else None
+    return str(traits.columns[int(np.argmin(p))]) if 2 * len(p) * p.min() < _BY_DESIGN else None
 
 
 def _stand_out(missing: np.ndarray, out_of: int) -> np.ndarray:

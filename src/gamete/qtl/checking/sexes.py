@@ -16,6 +16,7 @@ from gamete.qtl.checking.likelihood import log_likelihoods, stretched
 
 _LEAST_ERROR = 1e-4
 _MOST_NAMED = 5
+_WHOLESALE = 0.2  # of the individuals
 # Who each group of the X is, as its sex and direction.
 _GROUPS = {"female": (False, False), "reverse female": (False, True), "male": (True, False)}
 
@@ -64,14 +65,16 @@ def check_sexes(cross: Cross, fit: Calibration, faulty: set[str | None]) -> SexC
         for i in np.flatnonzero(wrong).tolist()
     ]
     findings += _check_females(cross, replace(x, calls=x.calls * ~wrong), model)
-    if not len(doubtful := cross.phenotypes.index[(impossible > 0) & ~wrong]):
-        return SexCheck(findings, [])
-    names = ", ".join(doubtful[:_MOST_NAMED]) + ", ..." * (len(doubtful) > _MOST_NAMED)
-    note = (
-        "Individuals with an X call that is impossible for their sex, which a genotyping error "
-        f"can explain: {len(doubtful):,} ({names})."
-    )
-    return SexCheck(findings, [note])
+    notes = []
+    if wrong.mean() > _WHOLESALE:
+        notes.append("So many sexes are contradicted that the column may be reversed or shifted.")
+    if len(doubtful := cross.phenotypes.index[(impossible > 0) & ~wrong]):
+        names = ", ".join(doubtful[:_MOST_NAMED]) + ", ..." * (len(doubtful) > _MOST_NAMED)
+        notes.append(
+            "Individuals with an X call that is impossible for their sex, which a genotyping "
+            f"error can explain: {len(doubtful):,} ({names})."
+        )
+    return SexCheck(findings, notes)
 
 
 def _all_as(cross: Cross, group: str) -> Cross:
