@@ -1,17 +1,20 @@
 """Small crosses as rows of text, for tests to alter and save."""
 
+import contextlib
 import csv
 import io
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import strategies as st
 
 from gamete.core.errors import InputError
 from gamete.formats.crosses import read_cross
 
 MAP = [("1", "0"), ("1", "12.5"), ("1", "12.5"), ("2", "3"), ("2", "40"), ("3", "7.25")]
 MAP += [("X", "0"), ("X", "10"), ("X", "20"), ("X", "35")]
+BYTE_EDITS = st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=4)
 FIRST_MARKER, FIRST_X = 4, 10
 AUTOSOMES = {"bc": "AH", "f2": "AHHB", "ril-self": "AB", "ril-sib": "AB", "dh": "AB"}
 
@@ -90,6 +93,15 @@ def failure(*sources, **options):
     with pytest.raises(InputError) as caught:
         read_cross(*sources, **options)
     return str(caught.value)
+
+
+def read_damaged(path, edits):
+    content = bytearray(path.read_bytes())
+    for where, byte in edits:
+        content[int(where * len(content))] = byte
+    path.write_bytes(content)
+    with contextlib.suppress(InputError):
+        read_cross(path)
 
 
 def has_note(cross, text):

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,14 @@ from gamete.core.errors import InputError
 from gamete.formats import files
 from gamete.formats.crosses import read_cross
 from gamete.qtl.probabilities import genotype_probabilities
-from tests.formats.cross_files import assert_same_cross, failure, has_note, save
+from tests.formats.cross_files import (
+    BYTE_EDITS,
+    assert_same_cross,
+    failure,
+    has_note,
+    read_damaged,
+    save,
+)
 from tests.formats.r_files import R_CLASSES
 from tests.formats.simulated import (
     DESIGNS,
@@ -66,6 +74,11 @@ def write(folder, settings, tables, name="cross.yaml", turned=()):
     return folder / name
 
 
+def read_traits_only(path):
+    cross = read_cross(path)
+    return replace(cross, phenotypes=cross.phenotypes.drop(columns=list(cross.covariates)))
+
+
 def zipped(folder, prefix="", method=zipfile.ZIP_DEFLATED):
     members = sorted(folder.iterdir())
     with zipfile.ZipFile(folder / "cross.zip", "w", method) as archive:
@@ -78,7 +91,7 @@ def zipped(folder, prefix="", method=zipfile.ZIP_DEFLATED):
 def test_iron_gives_the_reference_probabilities(reference_data):
     cross = read_cross(reference_data / "crosses" / "iron.zip")
     assert (cross.design.name, cross.alleles, len(cross)) == ("f2", ("S", "B"), 284)
-    assert list(cross.phenotypes) == ["liver", "spleen"]
+    assert list(cross.phenotypes) == ["liver", "spleen", "cross_direction"]
     assert cross.chromosomes[0].megabases[0] == 52.418656
     found = genotype_probabilities(cross)
     path = reference_data / "crosses" / "iron_genoprob.csv"
@@ -106,7 +119,7 @@ def test_every_form_gives_the_same_cross(
     path = write(folder, settings | {"sep": separator}, tables, name, turned)
     if given_as != "file":
         path = folder if given_as == "folder" else zipped(folder, "data/" * (given_as != "zip"))
-    found = read_cross(path)
+    found = read_traits_only(path)
     assert_same_cross(found, cross)
     assert_same_megabases(found, cross)
     assert found.alleles == ("N", "Y")
@@ -126,7 +139,7 @@ def test_several_files_of_each_kind(tmp_path):
         settings[key] = [f"{key}.csv", f"{second}.csv"]
     for chromosome in cross.chromosomes[1:]:
         chromosome.calls[:, 0] = 0
-    assert_same_cross(read_cross(write(tmp_path, settings, tables)), cross)
+    assert_same_cross(read_traits_only(write(tmp_path, settings, tables)), cross)
     tables["g2"].loc[2, "D2M3"] = "Q"
     assert "row 4, column 4 of g2.csv (marker D2M3" in failure(write(tmp_path, settings, tables))
 
@@ -153,7 +166,7 @@ def test_comments_missing_strings_and_an_x_by_another_name(tmp_path):
     settings |= {"na.strings": ["U", -99], "comment.char": "%", "x_chr": 20}
     path, geno = write(tmp_path, settings, tables), tmp_path / "geno.csv"
     geno.write_text(f"% Typed in May; a, b, c\n% nrow 40\n{geno.read_text()}")
-    found = read_cross(path)
+    found = read_traits_only(path)
     assert [(c.name, c.is_x) for c in found.chromosomes][1:] == [("2", False), ("20", True)]
     pd.testing.assert_frame_equal(found.phenotypes, cross.phenotypes)
     np.testing.assert_array_equal(found.chromosomes[2].calls, cross.chromosomes[2].calls)
@@ -254,11 +267,11 @@ def test_choice_of_control_file(tmp_path):
     for name in ("a.yaml", "a.json"):
         write(tmp_path, *describe(cross), name)
     (tmp_path / "notes.json").write_text("{}")
-    assert_same_cross(read_cross(tmp_path), cross)
+    assert_same_cross(read_traits_only(tmp_path), cross)
     write(tmp_path, *describe(cross), "b.yaml")
     archive = zipped(tmp_path)
     assert "cross.zip#NAME" in failure(archive)
-    assert_same_cross(read_cross(f"{archive}#b.yaml"), cross)
+    assert_same_cross(read_traits_only(f"{archive}#b.yaml"), cross)
 
 
 def test_archive_is_limited_by_its_unpacked_size(tmp_path, monkeypatch):
@@ -291,15 +304,10 @@ def test_odd_settings_raise_only_input_errors(folder, changes):
         read_cross(path)
 
 
-@given(st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=4))
+@given(BYTE_EDITS)
 def test_damaged_archives_raise_only_input_errors(tmp_path_factory, edits):
     write(folder := tmp_path_factory.mktemp("zip"), *describe(simulated(size=8)))
-    content = bytearray((path := zipped(folder)).read_bytes())
-    for where, byte in edits:
-        content[int(where * len(content))] = byte
-    path.write_bytes(content)
-    with contextlib.suppress(InputError):
-        read_cross(path)
+    read_damaged(zipped(folder), edits)
 
 
 @pytest.mark.thorough

@@ -1,4 +1,3 @@
-import contextlib
 
 import numpy as np
 import pandas as pd
@@ -8,12 +7,18 @@ from hypothesis import strategies as st
 from rdata.conversion.to_r import build_r_list, build_r_object
 from rdata.parser import RObjectType
 
-from gamete.core.errors import InputError
 from gamete.formats import files
 from gamete.formats.cross_writer import write_cross
 from gamete.formats.crosses import read_cross
 from gamete.qtl.probabilities import genotype_probabilities
-from tests.formats.cross_files import all_calls, assert_same_cross, failure, has_note
+from tests.formats.cross_files import (
+    BYTE_EDITS,
+    all_calls,
+    assert_same_cross,
+    failure,
+    has_note,
+    read_damaged,
+)
 from tests.formats.r_files import factor, r, r_cross, r_numbers, save_r
 from tests.formats.simulated import DESIGNS, map_table, simulated
 from tests.genetics.four_way import four_way_cross
@@ -121,15 +126,10 @@ def test_size_limits(tmp_path, monkeypatch):
     assert "limit" in failure(save_r(path, r(np.zeros(10_000)), compression="xz"))
 
 
-@given(st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=3))
+@given(BYTE_EDITS)
 def test_damaged_files_raise_only_input_errors(folder, edits):
     path = save_r(folder / "x.rds", r_cross(simulated(size=4)), compression=None)
-    content = bytearray(path.read_bytes())
-    for where, byte in edits:
-        content[int(where * len(content))] = byte
-    path.write_bytes(content)
-    with contextlib.suppress(InputError):
-        read_cross(path)
+    read_damaged(path, edits)
 
 
 @pytest.mark.thorough

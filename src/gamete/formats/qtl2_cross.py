@@ -82,14 +82,17 @@ def qtl2_cells(
     for column in found["covar"]:
         if column.name in trait_names:
             notes.append(f"{column.name} is in both pheno and covar; that of pheno is used.")
-        elif column not in special.values() and column.name.casefold() not in taken:
+        elif column.name.casefold() not in taken:
             covariates.append(column)
     sources = [table.source for group in tables.values() for table in group]
     return replace(
         cells,
         columns=[*traits, *covariates, *(replace(c, label=label) for label, c in special.items())],
         sources=tuple(dict.fromkeys([file.source, *sources])),
-        stated=stated._replace(covariates=frozenset(column.name for column in covariates)),
+        stated=stated._replace(
+            covariates=frozenset(column.name for column in covariates),
+            factors=frozenset(column.name for column in covariates if column in special.values()),
+        ),
     )
 
 
