@@ -13,6 +13,8 @@ from gamete.qtl.simulation import draw_cross
 from tests.qtl.scan.twins import with_traits
 
 CROSSES = 1000
+# With so few, most counts round the level down. This one gives 5.0% over autosomes and X.
+PERMUTATIONS = 105
 
 
 def null_cross(seed, selective=False, covariates=False, shape=None):
@@ -31,7 +33,7 @@ def null_cross(seed, selective=False, covariates=False, shape=None):
 
 
 def false_positives(crosses, data, options):
-    options = {"pheno": "trait", "permutations": 99, "step": 10, "jobs": 1} | options
+    options = {"pheno": "trait", "permutations": PERMUTATIONS, "step": 10, "jobs": 1} | options
     results = (gamete.scan_genome(null_cross(k, **data), seed=k, **options) for k in range(crosses))
     return sum(len(result.peaks) > 0 for result in results)
 
@@ -57,7 +59,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_five_percent(case):
     count = false_positives(CROSSES, *CASES[case])
-    print(case, count)
+    print(f"{case}: {count} of {CROSSES}")
     assert stats.binomtest(count, CROSSES, 0.05).pvalue > 0.002
 
 

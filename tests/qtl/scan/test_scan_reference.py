@@ -41,7 +41,7 @@ def crosses(reference_data):
 def test_lod(reference_data, crosses, name, column, options, tolerance):
     cross = crosses[name]
     if "binary" in column:
-        table = cross.phenotypes
+        table = cross.phenotypes.select_dtypes("number")
         higher = table == 264 if name == "listeria" else table > table.median()
         cross = replace(cross, phenotypes=higher.astype(float).where(table.notna()))
     (summary,) = gamete.scan_genome(cross, **options).to_dict()["traits"].values()

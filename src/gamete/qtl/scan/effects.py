@@ -14,7 +14,6 @@ from gamete.qtl.scan.regions import Region
 
 TRAITS_IN_DETAIL, PEAKS_IN_DETAIL = 10, 6
 
-_ITERATIONS = 50
 _LEAST_COUNT = 0.5  # individuals expected to have a genotype
 
 
@@ -60,7 +59,7 @@ def _describe(
     )
     outcomes, rest = split_trait(model, values)
     parts = Likelihood("em", design.null, outcomes, rest).parts(design.codes(len(prior)))
-    (weights,) = posterior_weights(parts, prior[None], _ITERATIONS)
+    (weights,) = posterior_weights(parts, prior[None])
 
     names = cross.state_names(is_x=region.is_x)[:, design.groups]
     genotypes = list(dict.fromkeys(names[:, np.argsort(design.groups)].T.ravel().tolist()))

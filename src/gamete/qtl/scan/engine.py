@@ -22,7 +22,7 @@ DEFAULT_FLOOR = 3.0
 Scan = LinearScan | FittedScan | MixedScan | RankScan
 Columns = dict[str, np.ndarray]
 
-_CELLS_IN_BATCH = 10_000_000
+_CELLS_IN_BATCH = 12_000_000
 _NEARLY, _MARGIN = 0.99, 0.05  # many times the error of a rough LOD
 _FEW_PATTERNS, _COMMON_PATTERN = 10, 100
 _FAST_BLOCK, _SLOW_BLOCK = 512, 25  # permutations
@@ -72,8 +72,7 @@ class Engine:
         """Traits of one model. Those with rare patterns of missing values go together."""
         values, models = self.phenotypes.values, self.phenotypes.models
         longest = max(len(span.positions) for region in self.regions for span in region.spans)
-        width = max(longest, values.shape[1] * (2 + len(self.adjustments.additive)))
-        size = max(_CELLS_IN_BATCH // width, 1)
+        weighted = values.shape[1] * (3 + len(self.adjustments.additive))
         for model in np.unique(models):
             traits = np.flatnonzero(models == model)
             if self._is_iterative(model):
@@ -87,7 +86,11 @@ class Engine:
             groups = [group for group in alike.values() if len(group) >= least]
             groups.append([t for group in alike.values() if len(group) < least for t in group])
             for group in filter(None, groups):
-                yield from np.array_split(group, -(-len(group) // size))
+                plain = model == "normal" and not self.kinship and group is not groups[-1]
+                width = max(longest, values.shape[1] if plain else weighted)
+                yield from np.array_split(
+                    group, min(1 + len(group) * width // _CELLS_IN_BATCH, len(group))
+                )
 
     def _is_iterative(self, model: str) -> bool:
         return model != "rank" and (model != "normal" or self.method_of(model) == "em")

@@ -12,6 +12,7 @@ import numpy as np
 _MOST_ITERATIONS = 2000
 _RIDGE = 1e-10  # for columns of order one that no individual, or no weight, tells apart
 _LEAST_SHARE = 1e-12
+_SETTLED = 1e-5  # the change in any weight
 _LONGEST_STEP = 2.0  # in log odds: Newton's method can overshoot beyond
 _LONGEST_ODDS = 1e100
 
@@ -46,12 +47,15 @@ def maximise(parts: Sequence[Part], prior: np.ndarray, tolerance: float) -> np.n
     return best
 
 
-def posterior_weights(parts: Sequence[Part], prior: np.ndarray, iterations: int) -> np.ndarray:
+def posterior_weights(parts: Sequence[Part], prior: np.ndarray) -> np.ndarray:
     """Each state's probability given the trait as well as the markers."""
     weights = prior
-    for _ in range(iterations):
-        weights = prior * np.prod([part.improve(weights)[0] for part in parts], axis=0)
+    for _ in range(_MOST_ITERATIONS):
+        before = weights
+        weights = prior * np.prod([part.improve(before)[0] for part in parts], axis=0)
         weights /= weights.sum(axis=1, keepdims=True)
+        if np.abs(weights - before).max() < _SETTLED:
+            break
     return weights
 
 

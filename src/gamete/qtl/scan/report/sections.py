@@ -16,7 +16,7 @@ from gamete.qtl.scan.report.view import LEVEL, ScanView
 from gamete.report.document import Block, Plot, Report, Section, Table, Text
 
 _TRAITS_IN_FULL = 3  # on the terminal
-_PAIRS_BY_EACH, _SKIPPED_SHOWN = 3, 5
+_PEAKS_SHOWN, _PAIRS_BY_EACH, _SKIPPED_SHOWN = 20, 3, 5
 _PEAK_COLUMNS = {"trait": "Trait", "chr": "Chr", "pos": "cM", "pos_mb": "Mb", "lod": "LOD"}
 _PEAK_COLUMNS |= {"lod_spike": "Spike", "lod_rest": "Others", "p_value": "p"}
 _PAIR_COLUMNS = dict(
@@ -64,8 +64,10 @@ def _overview(result: Result) -> Section:
     blocks: list[Block] = [Text(f"{having} have a peak above {words.floor(result)}.", "lead")]
     if len(peaks):
         draw = partial(plots.draw_all_peaks, result)
-        highest = peaks.sort_values("lod", ascending=False, kind="stable")
-        blocks += [Plot("peaks", "Every trait's peaks.", draw, (8, 2.8)), _peaks(highest)]
+        highest = peaks.nlargest(_PEAKS_SHOWN, "lod")
+        caption = f"The highest of {len(peaks):,} peaks, which --out and --json give in full."
+        blocks.append(Plot("peaks", "Every trait's peaks.", draw, (8, 2.8)))
+        blocks.append(_peaks(highest, caption * (len(highest) < len(peaks))))
     kinds = Counter(zip(traits["model"], traits["method"], strict=True))
     models = [
         f"{words.count(count, 'trait')}: {words.MODELS[model]}, by {words.METHODS[method]}."
@@ -75,7 +77,8 @@ def _overview(result: Result) -> Section:
     blocks.append(Text(" ".join(models) + kinship + words.covariates(result)))
     each = " Each trait is tested alone: 5% of those with no QTL pass." * ("p_value" in peaks)
     blocks.append(Text(words.permutations(result).text + each))
-    piled = [x for name in traits["trait"] for x in words.trait_warnings(ScanView(result, name))]
+    spiked = (name for name, trait in result.summary["traits"].items() if "spike" in trait)
+    piled = [text for name in spiked for text in words.trait_warnings(ScanView(result, name))]
     blocks += piled[:1]
     if len(piled) > 1:
         others = words.count(len(piled) - 1, "more trait")
@@ -129,10 +132,10 @@ def _range(frame: pd.DataFrame, low: str, high: str) -> list[Any]:
     return [None if pd.isna(a) else f"{a:.1f} to {b:.1f}" for a, b in ends]
 
 
-def _peaks(peaks: pd.DataFrame) -> Table:
+def _peaks(peaks: pd.DataFrame, caption: str = "") -> Table:
     peaks = peaks.assign(lo=_range(peaks, "lo", "hi"), drop=_range(peaks, "drop_lo", "drop_hi"))
     names = {"lo": "95% interval", "drop": "1.5-LOD drop", "marker": "Marker"}
-    return _table(peaks, _PEAK_COLUMNS | names)
+    return _table(peaks, _PEAK_COLUMNS | names, caption)
 
 
 def _markers(peaks: pd.DataFrame) -> Table:
