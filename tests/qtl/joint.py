@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from gamete.qtl.censoring import sides
 from gamete.qtl.chain import QtlChain
 from gamete.qtl.proposals import plan_proposals
 from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT, LOCI, RESIDUAL, TERMS
@@ -40,19 +41,21 @@ class JointDistribution:
             present = np.append(True, (rng.random(len(ends) - 1) < 0.5) & (slot >= arrays.n_pinned))
             effects[slot, : ends[-1]] = np.repeat(present, np.diff(ends, prepend=0))
         effects *= rng.normal(size=effects.shape)
-        effects[: arrays.n_pinned] *= priors.covariate_sd / np.sqrt(priors.qtl_share)
-
         variance = arrays.variance_squares / rng.chisquare(arrays.variance_freedom)
+        unit = np.sqrt(variance) if model.response.levels else 1
+        covariate_sd = priors.liability_sd if model.response.levels else priors.covariate_sd
+        effects[: arrays.n_pinned] *= unit * covariate_sd / np.sqrt(priors.qtl_share)
+
         polygenic_sd = abs(rng.normal(0, priors.polygenic_sd)) * (model.polygenic is not None)
         cuts = np.zeros(max(len(model.response.levels) - 1, 0))
         for side, part in ((-1, cuts[: arrays.fixed_cut - 1][::-1]), (1, cuts[arrays.fixed_cut :])):
-            part[:] = side * np.sort(abs(rng.normal(0, priors.liability_sd, len(part))))
+            part[:] = side * np.sort(abs(rng.normal(0, unit * priors.liability_sd, len(part))))
         return self.statistics(
             sites,
             genome[sites],
             effects,
             rng.normal(0, np.sqrt(priors.pair_share) / priors.qtl_share, pairs),
-            rng.normal(size=len(model.standard.covariates)),
+            rng.normal(0, unit, len(model.standard.covariates)),
             cuts,
             (variance, polygenic_sd**2),
             polygenic_sd * rng.normal(0, np.sqrt(arrays.eigenvalues)) @ arrays.eigenvectors,
@@ -76,7 +79,13 @@ class JointDistribution:
 
     def observe(self):
         state, record = self.chain.state, self.record
-        count = state.counts[LOCI]
+        count, arrays, rows = state.counts[LOCI], self.model.arrays, self.observed
+        latent, category = state.trait[rows], arrays.category[rows]
+        if self.model.response.levels:
+            assert (state.cuts[category] - 1e-4 < latent).all()
+            assert (latent < state.cuts[category + 1] + 1e-4).all()
+        elif arrays.latent:
+            assert (sides(category) * (latent - arrays.trait[rows]) > -1e-4).all()
         assert len({*map(tuple, state.terms[: state.counts[TERMS]])}) == state.counts[TERMS]
         return self.statistics(
             state.sites[:count],
@@ -94,6 +103,7 @@ class JointDistribution:
         self, sites, genotypes, effects, pair_effects, beta, cuts, variances, polygenic, noise
     ):
         chromosome, first = self.model.sites.genome.chromosome[sites], effects[:, 0]
+        options = self.model.arrays.options[self.model.sites.genome.kind[sites]]
         pairs = combinations(range(len(sites)), 2)
         linked = [(a, b) for a, b in pairs if chromosome[a] == chromosome[b]]
         return {
@@ -106,6 +116,7 @@ class JointDistribution:
             "genotypes": genotypes.sum(),
             "recombinants": sum((genotypes[a] != genotypes[b]).sum() for a, b in linked),
             "effects present": np.count_nonzero(effects),
+            "options": np.count_nonzero(effects) - options[:, [0, -1]].mean(axis=1).sum(),
             "first effects": first.sum(),
             "effects squared": (effects**2).sum(),
             "linked effects": sum(first[a] * first[b] for a, b in linked),
@@ -117,6 +128,7 @@ class JointDistribution:
             "log variance": np.log(variances[0]),
             "polygenic sd": np.sqrt(variances[1]),
             "polygenic values": np.sqrt(polygenic @ polygenic),
+            "signed residuals": noise @ (-1) ** self.observed,
             "residuals": noise @ noise / variances[0],
         }
 

@@ -75,15 +75,25 @@ def test_many_markers_are_sampled_and_the_result_saves(tmp_path):
     cross = simulate(
         individuals=400, markers=30, qtl="2:40:0.7:0.4", x_chromosome=True, missing=0.1
     )
-    truth = cross.phenotypes["trait"].to_numpy().copy()
+    truth = 10 * cross.phenotypes["trait"].to_numpy()
+    cross = with_columns(cross, trait=truth)
     cross.phenotypes.iloc[:100, 0] = np.nan
     result = gamete.map_qtl(cross, method="BIC", out=tmp_path)
     summary = gamete.load(tmp_path).traits["trait"]
     assert summary["converged"] and not summary["bic"]["enumerated"]
     assert summary["sensitivity"][1]["expected_qtl"] == pytest.approx(3, abs=0.1)
-    assert_found(summary["loci"][0], "2", 40, additive=0.7, dominance=0.4)
+    assert_found(summary["loci"][0], "2", 40, additive=7, dominance=4)
     assert np.corrcoef(result.genetic_values["mean"][:100], truth[:100])[0, 1] > 0.25
+    assert result.genetic_values["mean"].std() == pytest.approx(5.3, rel=0.25)
+    assert summary["parameters"]["beta[intercept]"]["mean"] == pytest.approx(100, abs=3)
     assert "overstates" not in str(result)
+
+
+def test_a_marker_covariate_that_repeats_another_covariate_is_named():
+    cross = simulate(design="bc", error_prob=0)
+    cross = with_columns(cross, copies=1.0 * (cross.chromosomes[0].calls[4] == AB))
+    with pytest.raises(gamete.InputError, match="markers D1M5 follows"):
+        gamete.map_qtl(cross, method="bic", covar="copies,D1M5", error_prob=0)
 
 
 def test_selective_typing_is_pointed_out():

@@ -7,6 +7,7 @@ import pytest
 
 import gamete
 from gamete.genetics.designs import AB, AD, BB, BC, BD
+from gamete.qtl.polygenic import decompose, extend_to_unobserved
 from tests.qtl.fitting import assert_found, fit, simulate, sure_loci, with_columns
 
 
@@ -37,7 +38,7 @@ def test_a_15_to_1_interaction_has_its_means_and_passes_as_normal(tmp_path):
     effects = result.traits["trait"]["pairs"][0]["effects"]
     assert near(effects["additive x dominance"], 4) and near(effects["dominance x additive"], 0)
     means = result.tables["pair_means"].head(9).set_index(["genotype_a", "genotype_b"])["mean"]
-    assert means["BB", "AB"] - means.median() == pytest.approx(8, abs=0.7)
+    assert [means.median(), means["BB", "AB"]] == pytest.approx([10, 18], abs=0.7)
 
 
 def test_interactions_within_a_region_count_toward_its_net_effect():
@@ -134,3 +135,12 @@ def test_genetic_values_include_interactions_and_do_not_depend_on_threads():
     cross.phenotypes.iloc[:50] = np.nan
     one, two = (gamete.map_qtl(cross, draws=700, jobs=jobs).genetic_values for jobs in (1, 2))
     assert one.equals(two) and np.abs(one["mean"] - truth)[:50].max() < 0.7
+
+
+def test_the_unphenotyped_get_the_conditional_distribution_of_the_polygenic_term():
+    rng = np.random.default_rng(0)
+    kinship, observed = np.cov(rng.normal(size=(6, 9))), np.arange(6) < 4
+    joint = rng.multivariate_normal(np.zeros(6), 2 * kinship, 20_000)
+    polygenic, variances = decompose(kinship, observed), np.full(len(joint), 2.0)
+    joint[:, 4:] = extend_to_unobserved(polygenic, observed, joint[:, :4], variances, rng)
+    assert np.cov(joint.T)[4, :5] == pytest.approx(2 * kinship[4, :5], abs=0.06)

@@ -133,7 +133,7 @@ CASES = {
     "marker covariate": ("ril-sib", 3, {"covar": "D1M2"}),
     "four-way": ("four-way", 2, {}),
     "interacting covariates": ("f2", 2, {"interact": "age,sex"}),
-    "binary": ("bc", 2, {"kind": "binary", "categories": 2}),
+    "binary": ("bc", 2, {"kind": "binary", "categories": 2, "covar": "age,D1M2"}),
     "censored": ("bc", 2, {"kind": "censored", "upper_limit": 10.5}),
     "polygenic": ("f2", 2, {"kinship": True}),
     "ordinal and polygenic": ("bc", 0, {"kind": "ordinal", "categories": 5, "kinship": True}),

@@ -6,10 +6,10 @@ import pytest
 import gamete
 from gamete.genetics.designs import BB
 from gamete.genetics.hmm import MarkerModel
+from gamete.qtl.censoring import rank_levels
 from gamete.qtl.model import build_model
 from gamete.qtl.priors import Priors
-from gamete.qtl.responses import Request, rank_levels, read_response
-from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT
+from gamete.qtl.responses import Request, read_response
 from gamete.qtl.sites import build_sites
 from gamete.qtl.straightening import straighten
 from gamete.qtl.traits import choose_covariates
@@ -25,7 +25,7 @@ def straightened(cross, values, **columns):
     cross = with_columns(cross, trait=values, **columns)
     covariates = choose_covariates(cross, list(columns))
     response = read_response(cross, "trait", covariates, Request())
-    sites = build_sites(cross, MarkerModel(), 0, linked=False)
+    sites = build_sites(cross, MarkerModel(), 2, linked=False)
     return straighten(build_model(sites, response, Priors(), covariates))
 
 
@@ -83,12 +83,31 @@ def test_normal_traits_are_left_alone_whatever_covariates_and_limits_do(cross):
         assert straightened(cross, noise + 8 * batch + dose, batch=batch, dose=dose) is None
 
 
-def test_the_scale_is_found_through_a_large_covariate(cross):
+@pytest.mark.parametrize("distort", [np.exp, lambda z: z + 1e5 * (z == z.max())])
+def test_a_large_covariate_hides_nothing_and_keeps_its_effect(cross, distort):
     rng = np.random.default_rng(1)
-    batch = 1.0 * (rng.random(len(cross)) < 0.5)
-    latent = rng.normal(size=len(cross)) + 3 * batch
-    values = straightened(cross, np.exp(latent / 2), batch=batch).trait.values
-    assert np.corrcoef(values, latent)[0, 1] > 0.995
+    batch, latent = 1.0 * (rng.random(len(cross)) < 0.5), rng.normal(size=len(cross))
+    values = straightened(cross, distort(latent) + 30 * batch, batch=batch).trait.values
+    assert np.corrcoef(values - 30 * batch, latent)[0, 1] > 0.97
+
+
+def test_a_major_gene_does_not_excuse_skew():
+    cross = simulate(qtl="2:43:2.5")
+    assert straightened(cross, np.exp(cross.phenotypes["trait"] / 2.5))
+
+
+def test_the_shape_that_a_pair_without_main_effects_gives_is_kept():
+    cross = simulate(design="bc", qtl="2:43:0,4:20:0", pairs="1:2:10")
+    assert straightened(cross, cross.phenotypes["trait"]) is None
+
+
+@pytest.mark.parametrize("options", [{}, {"trait": "normal"}, {"trait": "normal", "covar": "x"}])
+def test_a_pile_in_the_middle(options):
+    counts = np.append(np.full(93, 6.0), [4, 5, 7, 7, 8, 9, 10])
+    cross = with_columns(simulate(individuals=100, qtl=0), trait=counts, x=np.arange(100.0) % 2)
+    summary = fit(cross, pheno="trait", draws=200, **options)
+    assert summary["trait"] == options.get("trait", "ordinal")
+    assert all(abs(locus["additive"]["mean"]) < 5 for locus in summary["loci"])
 
 
 def test_rescaling_a_trait_rescales_its_scores(cross):
@@ -97,9 +116,9 @@ def test_rescaling_a_trait_rescales_its_scores(cross):
     assert (5 - other) * 1e9 == pytest.approx(one, rel=1e-6)
 
 
-def test_levels_follow_kaplan_and_meier():
-    values = np.array([1, 1, 2, 3, 4, 4, 5, 5])
-    category = np.array([BELOW, BELOW, EXACT, ABOVE, EXACT, EXACT, ABOVE, ABOVE])
+def test_levels_follow_kaplan_and_meier_from_either_end():
+    values, side = np.array([1, 1, 2, 3, 4, 4, 5, 5]), np.array([-1, -1, 0, 1, 0, 0, 1, 1])
     after_four = 1 - 5 / 8 * 2 / 4
     expected = [2 / 8, 2 / 8, 2.5 / 8, 3 / 8, *[(3 / 8 + after_four) / 2] * 2, *[after_four] * 2]
-    assert rank_levels(values, category) == pytest.approx(expected)
+    assert rank_levels(values, side) == pytest.approx(expected)
+    assert 1 - rank_levels(-values, -side) == pytest.approx(expected)

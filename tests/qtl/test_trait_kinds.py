@@ -19,7 +19,9 @@ def observed_as(cross, function, **columns):
 @pytest.mark.parametrize(("cuts", "kind"), [([10.5], "binary"), ([9, 10.5, 11], "ordinal")])
 def test_categories_are_recognised_and_effects_are_on_the_liability(cross, cuts, kind, tmp_path):
     scored = observed_as(cross, lambda y: 10.0 * np.digitize(y, cuts) + 1)
-    summary = gamete.map_qtl(scored, out=tmp_path).traits["trait"]
+    result = gamete.map_qtl(scored, out=tmp_path)
+    summary = result.traits["trait"]
+    assert 0.4 < result.genetic_values["mean"].std() < 0.65  # truly 0.53
     assert summary["converged"] and summary["trait"] == kind and kind in summary["notes"][0]
     (locus,) = sure_loci(summary)
     assert_found(locus, "2", 40, additive=0.7, dominance=0.4)
@@ -27,6 +29,23 @@ def test_categories_are_recognised_and_effects_are_on_the_liability(cross, cuts,
     expected |= {"cut[11|21]": 1.5, "cut[21|31]": 2} if kind == "ordinal" else {}
     for name, value in expected.items():
         assert summary["parameters"][name]["mean"] == pytest.approx(value, abs=0.25)
+
+
+def test_many_covariates_do_not_hide_a_binary_trait_s_qtl(cross):
+    batch = np.random.default_rng(0).integers(25, size=len(cross)).astype(str)
+    summary = fit(observed_as(cross, lambda y: 1.0 * (y > 10), batch=batch), covar="batch")
+    (locus,) = sure_loci(summary)
+    assert_found(locus, "2", 40, additive=0.7, dominance=0.4)
+
+
+def test_heavy_censoring_shrinks_neither_effects_nor_means():
+    cross = simulate(individuals=1000, qtl="2:40:0.8", chromosomes=3)
+    result = gamete.map_qtl(observed_as(cross, lambda y: y.clip(upper=8.8)), draws=1000)
+    summary = result.traits["trait"]
+    assert summary["loci"][0]["additive"]["mean"] == pytest.approx(0.8, abs=0.2)
+    assert summary["parameters"]["n_qtl"]["mean"] < 3 and not summary["straightened"]
+    means = result.tables["genotype_means"]["mean"][:3]
+    assert list(means) == pytest.approx([9.2, 10, 10.8], abs=0.4)
 
 
 def test_two_words_are_a_binary_trait(cross):

@@ -24,7 +24,7 @@ class CoarseScan(NamedTuple):
     obvious: np.ndarray  # the site of each, strongest first
 
 
-def scan_coarsely(sites: Sites, arrays: Model) -> CoarseScan:
+def scan_coarsely(sites: Sites, arrays: Model, trait: np.ndarray) -> CoarseScan:
     width = max(_BIN_CM, sites.length.sum() / _MOST_BINS)
     genome, count = sites.genome, arrays.n_observed
     step = (sites.position - sites.position[sites.first[genome.chromosome]]) // width
@@ -32,13 +32,13 @@ def scan_coarsely(sites: Sites, arrays: Model) -> CoarseScan:
     bin_start = np.append(np.flatnonzero(opens), len(opens))
     anchors = (bin_start[:-1] + bin_start[1:]) // 2
 
-    columns = np.zeros((arrays.n_interacting.max(), len(anchors), len(arrays.trait)), np.float32)
+    columns = np.zeros((arrays.n_interacting.max(), len(anchors), len(trait)), np.float32)
     for kind, used in enumerate(arrays.n_interacting):
         here = genome.kind[anchors] == kind
         probabilities, coding = genome.probabilities[anchors[here]], arrays.coding[kind, :used]
         columns[:used, here] = np.einsum("bsi,esi->ebi", probabilities, coding)
 
-    residual, found = _remove_obvious(arrays.trait, columns.reshape(-1, len(arrays.trait)), count)
+    residual, found = _remove_obvious(trait, columns.reshape(-1, len(trait)), count)
     variance = float(np.clip(residual @ residual / count, 0.01, 1))
     bin_of, obvious = opens.cumsum() - 1, anchors[found % len(anchors)]
     return CoarseScan(bin_of, bin_start, anchors, columns, residual, variance, obvious)

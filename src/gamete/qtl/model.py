@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gamete.qtl.censoring import complete_normal, sides
 from gamete.qtl.coarse import CoarseScan, scan_coarsely
 from gamete.qtl.coding import Coding, code_effects
 from gamete.qtl.polygenic import Polygenic, decompose
@@ -19,7 +20,8 @@ class Standardised:
     """A trait less its covariates, in units of what they and any marker covariates leave; and
     the covariates made orthogonal, so that the prior is the same however they are coded."""
 
-    values: np.ndarray
+    values: np.ndarray  # where censored, the limit
+    completed: np.ndarray  # with those filled in, for a first look
     covariates: np.ndarray  # [covariate, observed individual], with N(0, 1) coefficients
     scale: float
     offset: np.ndarray  # the coefficients in the trait's units are offset + back @ those
@@ -100,7 +102,7 @@ def build_model(
         eigenvalues=polygenic.values if polygenic else np.empty(0),
         polygenic_precision=priors.polygenic_sd**-2,
     )
-    coarse = scan_coarsely(sites, arrays)
+    coarse = scan_coarsely(sites, arrays, spread_out(standard.completed, observed))
     arrays = arrays._replace(variance_squares=priors.variance_squares * coarse.variance)
     return TraitModel(
         sites, response, priors, covariates, codings, effect_sd, standard, polygenic, coarse, arrays
@@ -130,21 +132,29 @@ def tabulate_coding(
 def _standardise(
     response: Response, markers: list[np.ndarray], covariate_sd: float
 ) -> Standardised:
-    values = response.category if response.levels else response.trait.values
+    seen = response.category if response.levels else response.trait.values
     basis, triangle = np.linalg.qr(response.trait.design)
-    centre, inverse = values.mean(), np.linalg.inv(triangle)
-    projection = basis.T @ (values - centre)
-    residual = values - centre - basis @ projection
+    centre, inverse = seen.mean(), np.linalg.inv(triangle)
+    side = sides(response.category) * (not response.levels)
+    values, shortfall = complete_normal(seen - centre, side, basis)
+    projection = basis.T @ values
+    residual = (values - basis @ projection) * shortfall
     known = np.vstack([basis.T, *markers]).T
     fitted, _, rank, _ = np.linalg.lstsq(known, residual, rcond=1e-3)
     left = residual - known @ fitted
     scale = float(np.sqrt(max(left @ left / max(len(values) - rank, 1), 1e-4 * residual.var())))
-    spread = covariate_sd * np.sqrt(len(values))
+    spread = np.full(len(projection), covariate_sd * np.sqrt(len(values)))
     offset = inverse @ projection
     offset[0] += centre
-    if response.levels:  # least squares on the categories says nothing of the liability's scale
-        offset[:] = 0
-    return Standardised(residual / scale, basis.T * spread, scale, offset, inverse * spread)
+    if response.levels:
+        offset[:] = 0  # least squares on the categories says nothing of the liability's scale
+        spread[1:] /= np.sqrt(
+            max(len(spread) - 1, 1)
+        )  # or many levels would each fit their few perfectly
+    limits = (seen - centre - basis @ projection) / scale
+    return Standardised(
+        limits, residual / scale, (basis * spread).T, scale, offset, inverse * spread
+    )
 
 
 def _middle_cut(response: Response) -> int:

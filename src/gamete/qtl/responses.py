@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from gamete.core.errors import InputError, choose, suggest
 from gamete.genetics.cross import Cross
+from gamete.qtl.censoring import rank_levels, sides
 from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT
 from gamete.qtl.traits import (
     TRANSFORMS,
@@ -98,12 +99,17 @@ def read_response(cross: Cross, name: str, covariates: Covariates, request: Requ
 
 
 def _infer_kind(values: np.ndarray, distinct: int) -> str:
-    """A normal model would spend QTL on reproducing a few values, or a pile at one end."""
+    """A normal model would spend QTL on reproducing a few values, or a pile of one."""
     if distinct == 2:
         return "binary"
     if distinct <= min(_INFERRED_CATEGORIES, len(values) // 3):
         return "ordinal"
-    return "censored" if any(find_piles(values)) else "normal"
+    if any(find_piles(values)):
+        return "censored"
+    commonest = np.unique(values, return_counts=True)[1].max(initial=0)
+    return (
+        "ordinal" if 2 * commonest > len(values) and 2 < distinct <= _MOST_CATEGORIES else "normal"
+    )
 
 
 def find_piles(values: np.ndarray, share: float = _PILE, least: int = _LEAST_PILE) -> list[int]:
@@ -154,22 +160,9 @@ def _censor(cross: Cross, trait: Trait, raw: pd.Series, request: Request) -> Res
     if len(np.unique(trait.values[category == EXACT])) < 2:
         raise InputError(f"Nearly all of {trait.name!r} is censored. Check the limits or --status.")
     if request.transform == "rank":
-        trait = replace(trait, values=ndtri(rank_levels(trait.values, category)))
+        trait = replace(trait, values=ndtri(rank_levels(trait.values, sides(category))))
     note = f"{trait.name} is treated as censored: of its values, {' and '.join(parts)}."
     return Response(_noted(trait, note), "censored", category)
-
-
-def rank_levels(values: np.ndarray, category: np.ndarray) -> np.ndarray:
-    """The share of individuals below each value, by Kaplan and Meier's estimate.
-
-    An exact value counts half its ties, and a limit lies between the exact values around it.
-    """
-    _, tie, counts = np.unique(values, return_inverse=True, return_counts=True)
-    events = np.bincount(tie, category != ABOVE)
-    after = 1 - np.cumprod(1 - events / counts[::-1].cumsum()[::-1])
-    middle = (np.append(0, after[:-1]) + after) / 2
-    least = min(0.5 / len(values), middle[middle > 0].min())
-    return np.where(category == EXACT, middle[tie], after[tie]).clip(least, 1 - least)
 
 
 def _read_status(cross: Cross, status: str, ids: pd.Index) -> tuple[np.ndarray, str]:

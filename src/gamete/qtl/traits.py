@@ -62,7 +62,8 @@ def name_traits(cross: Cross, pheno: Names, covariates: Covariates) -> tuple[lis
     numeric = dict.fromkeys(cross.phenotypes.select_dtypes("number").columns)
     wanted = split_names(pheno, columns)
     if not wanted or [name.casefold() for name in wanted if name not in columns] == ["all"]:
-        names = [name for name in numeric if name not in covariates.names]
+        others = {*covariates.names, *cross.covariates}
+        names = [name for name in numeric if name not in others]
         if not names:
             raise InputError("There is no numeric trait. Add one, or give --phenotypes.")
         return names, False

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamete.core.errors import InputError
 from gamete.inference.chains import Chain, Samples
 from gamete.qtl.model import TraitModel, tabulate_coding
 
@@ -35,7 +36,15 @@ def fixed_columns(model: TraitModel, terms: Terms) -> np.ndarray:
     """[observed individual, column]: ones, the other covariates, then the marker covariates."""
     covariates = model.standard.covariates
     markers = [terms.of(site)[:, model.trait.observed] for site in model.pinned_sites]
-    return np.vstack([np.ones(covariates.shape[1]), covariates[1:], *markers]).T
+    columns = np.vstack([np.ones(covariates.shape[1]), covariates[1:], *markers]).T
+    if markers and np.linalg.matrix_rank(columns / np.linalg.norm(columns, axis=0), 1e-4) < len(
+        columns.T
+    ):
+        raise InputError(
+            f"One of the markers {', '.join(model.covariates.markers)} follows from the other "
+            "covariates. Leave it out of --covar."
+        )
+    return columns
 
 
 class MarkerChain:

@@ -7,19 +7,23 @@ import numpy as np
 import pandas as pd
 
 from gamete.qtl.model import TraitModel
+from gamete.qtl.posterior.draws import QtlDraws
 from gamete.qtl.posterior.loci import Locus
 from gamete.qtl.posterior.net import net_rows
 from gamete.qtl.posterior.pairs import Interaction
 from gamete.qtl.posterior.summary import Posterior, label
 
 
-def _groups(model: TraitModel, site: int) -> Iterator[tuple[list[str], np.ndarray, float]]:
-    """For each sex and direction: its genotypes' names, their codes, and its mean of the trait."""
+def _groups(
+    model: TraitModel, draws: QtlDraws, site: int
+) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
+    """For each sex and direction: its genotypes' names, their codes, and each draw's mean."""
     trait, cross, is_x = model.trait, model.sites.cross, model.sites.chromosome_of(site).is_x
     membership, names = cross.inheritance(is_x=is_x).membership, cross.state_names(is_x=is_x)
+    coefficients = np.array([draws.coefficients[name].ravel() for name in trait.covariate_names])
     for group in np.unique(membership[trait.observed]):
         members = trait.observed & (membership == group)
-        centre = 0 if model.response.levels else trait.values[members[trait.observed]].mean()
+        centre = trait.design[members[trait.observed]].mean(axis=0) @ coefficients
         codes = model.coding_at(site).values[:, :, members].mean(axis=2)
         yield names[:, group].tolist(), codes, centre
 
@@ -29,10 +33,11 @@ def _estimate(draws: np.ndarray) -> dict[str, float]:
     return {"mean": draws.mean(), "q2.5": low, "q97.5": high}
 
 
-def genotype_means(model: TraitModel, locus: Locus) -> Iterator[dict[str, Any]]:
-    for names, codes, centre in _groups(model, locus.site):
-        for name, means in zip(names, (centre + locus.rows.effects @ codes).T, strict=True):
-            yield {"locus": label(locus.summary), "genotype": name} | _estimate(means)
+def genotype_means(model: TraitModel, draws: QtlDraws, locus: Locus) -> Iterator[dict[str, Any]]:
+    for names, codes, centre in _groups(model, draws, locus.site):
+        for name, gaps in zip(names, (locus.rows.effects @ codes).T, strict=True):
+            row = {"locus": label(locus.summary), "genotype": name}
+            yield row | _estimate(centre[locus.rows.draw] + gaps)
 
 
 def pair_means(
@@ -41,7 +46,8 @@ def pair_means(
     """On the X, for the first sex and direction. Nothing for a pair within one region."""
     if pair.regions[0] == pair.regions[1]:
         return
-    names, codes, centres = zip(*(next(_groups(model, site)) for site in pair.sites), strict=True)
+    groups = [next(_groups(model, posterior.draws, site)) for site in pair.sites]
+    names, codes, centres = zip(*groups, strict=True)
     mains = []
     for region, code in zip(pair.regions, codes, strict=True):
         rows = net_rows(model, posterior.draws, region)
@@ -56,7 +62,7 @@ def pair_means(
             "genotype_a": names[0][one],
             "genotype_b": names[1][other],
         }
-        yield row | _estimate(centres[1] + means[:, one, other])
+        yield row | _estimate(centres[1][pair.rows.draw] + means[:, one, other])
 
 
 def likeliest_genotypes(model: TraitModel, locus: Locus) -> pd.DataFrame:

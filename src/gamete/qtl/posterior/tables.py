@@ -39,7 +39,11 @@ def tabulate(
         "parameters": pd.DataFrame([{"name": k} | v for k, v in summary["parameters"].items()]),
         "residuals": pd.DataFrame({"id": ids, "value": trait.values, "residual": residuals}),
         "genotype_means": _frame(
-            [row for locus in posterior.loci for row in genotype_means(model, locus)],
+            [
+                row
+                for locus in posterior.loci
+                for row in genotype_means(model, posterior.draws, locus)
+            ],
             ["locus", "genotype", *_INTERVAL],
         ),
         "genotypes": pd.concat(

@@ -1,7 +1,7 @@
 """Traits seen only as an interval: censored values, and the liability behind ordered categories.
 
-A liability has no scale of its own. It is left to float under the same priors as a normal trait,
-and each draw is divided by its residual standard deviation when it is reported.
+A liability has no scale of its own. It floats, with the QTL under the same priors as for a normal
+trait, and each draw is divided by its residual standard deviation when it is reported.
 """
 
 import math
@@ -18,7 +18,9 @@ from gamete.qtl.sampler.state import (
     TERMS,
     Model,
     State,
+    is_covariate,
     prior_precision,
+    variance_prior,
 )
 
 _ALL = -1
@@ -69,7 +71,7 @@ def _move_cuts_and_noise(
         before = cuts[cut]
         after = before + sd * step * rng.standard_normal()
         if cut != model.fixed_cut and cuts[cut - 1] < after < cuts[cut + 1]:
-            ratio = 0.5 * model.cut_precision * (before * before - after * after)
+            ratio = 0.5 * model.cut_precision * (before * before - after * after) / variance
             ratio -= _log_likelihood(model, cuts, fit, sd, cut)
             cuts[cut] = after
             if not ratio + _log_likelihood(model, cuts, fit, sd, cut) > -rng.standard_exponential():
@@ -77,9 +79,8 @@ def _move_cuts_and_noise(
 
     change = rng.standard_normal() * math.exp(rng.random() * math.log(step))
     after = variance * math.exp(change)
-    ratio = 0.5 * (
-        model.variance_squares * (1 / variance - 1 / after) - model.variance_freedom * change
-    )
+    freedom, squares = variance_prior(model, state)
+    ratio = 0.5 * (squares * (1 / variance - 1 / after) - freedom * change)
     ratio += _log_likelihood(model, cuts, fit, math.sqrt(after), _ALL)
     if ratio - _log_likelihood(model, cuts, fit, sd, _ALL) > -rng.standard_exponential():
         state.variances[RESIDUAL] = after
@@ -87,23 +88,20 @@ def _move_cuts_and_noise(
 
 @inner
 def _rescale(rng: np.random.Generator, model: Model, state: State, fit: np.ndarray) -> None:
-    """Multiply everything by one factor, on which the likelihood does not depend."""
+    """Multiply everything by one factor, on which only the genetic and residual priors depend."""
     terms, cuts, variances = state.counts[TERMS], state.cuts, state.variances
-    dimensions = terms + len(cuts) - 3 + (len(model.eigenvalues) > 0)
+    dimensions = int(len(model.eigenvalues) > 0)
     squares = model.polygenic_precision * variances[POLYGENIC]
     for term in range(terms):
-        effect = state.effects[term]
-        squares += prior_precision(model, state, state.terms, term) * effect * effect
-    for cut in range(1, len(cuts) - 1):
-        squares += model.cut_precision * cuts[cut] * cuts[cut]
+        if not is_covariate(model, state, state.terms, term):
+            squares += prior_precision(model, state, state.terms, term) * state.effects[term] ** 2
+            dimensions += 1
 
     factor, current = 1.0, -math.inf
     for step in range(5):
         change = rng.standard_normal() / math.sqrt(dimensions + model.variance_freedom)
         tried = factor * math.exp(change) if step else 1.0
-        value = (dimensions - model.variance_freedom) * math.log(
-            tried
-        ) - squares * tried * tried / 2
+        value = (dimensions - model.variance_freedom) * math.log(tried) - squares * tried**2 / 2
         value -= model.variance_squares / (2 * variances[RESIDUAL] * tried * tried)
         if value > current - rng.standard_exponential():
             factor, current = tried, value

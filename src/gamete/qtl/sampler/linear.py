@@ -19,6 +19,7 @@ from gamete.qtl.sampler.state import (
     State,
     Workspace,
     prior_precision,
+    variance_prior,
 )
 
 _VARIANCE_STEPS = 8
@@ -57,9 +58,9 @@ def redraw_linear_model(
     if rank:
         _redraw_polygenic(rng, model, state, work.vectors)
     else:
-        freedom = model.variance_freedom + model.n_observed
-        squares = model.variance_squares + dot(residual, residual)
-        state.variances[RESIDUAL] = draw_variance(rng, freedom, squares)
+        freedom, squares = variance_prior(model, state)
+        squares += dot(residual, residual)
+        state.variances[RESIDUAL] = draw_variance(rng, freedom + model.n_observed, squares)
 
 
 @inner
@@ -88,8 +89,9 @@ def _redraw_polygenic(
     rank = len(eigenvalues)
     _rotate(model.eigenvectors, scratch[:0], residual, scratch)
     rotated, spread = scratch[0, :rank], scratch[1, :rank]
-    outside = model.variance_squares + dot(residual, residual) - dot(rotated, rotated)
-    freedom = model.variance_freedom + model.n_observed - rank
+    freedom, outside = variance_prior(model, state)
+    outside += dot(residual, residual) - dot(rotated, rotated)
+    freedom += model.n_observed - rank
 
     current = -math.inf
     for step in range(_VARIANCE_STEPS + 1):

@@ -117,7 +117,34 @@ def is_pair(state: State, terms: np.ndarray, term: int) -> bool:
 
 
 @inner
+def is_covariate(model: Model, state: State, terms: np.ndarray, term: int) -> bool:
+    return terms[term, 0] > ones_row(state) or terms[term, 0] < model.n_pinned * state.width
+
+
+@inner
 def prior_precision(model: Model, state: State, terms: np.ndarray, term: int) -> float:
     if terms[term, 1] != ones_row(state):
         return model.pair_precision
-    return model.pinned_precision if terms[term, 0] < model.n_pinned * state.width else 1.0
+    if not is_covariate(model, state, terms, term):
+        return 1.0
+    precision = 1.0 if terms[term, 0] > ones_row(state) else model.pinned_precision
+    return precision / state.variances[RESIDUAL] if len(state.cuts) else precision
+
+
+@inner
+def variance_prior(model: Model, state: State) -> tuple[float, float]:
+    """The residual variance's freedom and squares, before any residual.
+
+    A liability's covariates and cuts count, because their priors are in its residual sds.
+    """
+    freedom, squares = model.variance_freedom, model.variance_squares
+    if len(state.cuts):
+        freedom += len(state.cuts) - 3
+        for cut in range(1, len(state.cuts) - 1):
+            squares += model.cut_precision * state.cuts[cut] * state.cuts[cut]
+        for term in range(state.counts[TERMS]):
+            if is_covariate(model, state, state.terms, term):
+                precision = prior_precision(model, state, state.terms, term)
+                squares += precision * state.variances[RESIDUAL] * state.effects[term] ** 2
+                freedom += 1
+    return freedom, squares
