@@ -152,3 +152,11 @@ def test_factor_levels_that_resemble_missing_values_are_kept(tmp_path, levels):
     found = values(tmp_path, [*levels, "NA"])
     assert list(found[:2]) == levels
     assert pd.isna(found[2])
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_at_once(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["ZZ1048576"], book.active["XFD2"] = "id", "note", 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(InputError, match="row 1,048,576 and column XFD"):
+        read_table(tmp_path / "far.xlsx")

@@ -35,7 +35,7 @@ def qtl(
     Parameters
     ----------
     cross
-        The cross file.
+        The cross: CSV, workbook, R/qtl2 control file or zip, RData or rds.
     pheno
         Traits to map, separated by commas, or all (the default).
     covar

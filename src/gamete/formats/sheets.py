@@ -1,5 +1,6 @@
 """Rows of cells from spreadsheets and DataFrames, spelled as a text file would have them."""
 
+import functools
 import io
 import re
 import warnings
@@ -17,6 +18,9 @@ from gamete.formats.vocabulary import BLANK, POINT, Bulk, Codebook
 
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}  # xlsx, ods
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_MOST_CELLS = 100_000_000
 _PANDAS_BLANK_NAME = re.compile(r"Unnamed: \d+")
 
 
@@ -36,8 +40,7 @@ def workbook_sheets(file: File) -> dict[str, Iterator[list[str]]]:
 
     try:
         if file.content.startswith(ZIP_SIGNATURE):
-            parts = zipfile.ZipFile(io.BytesIO(file.content)).infolist()
-            require_size(file.name, sum(part.file_size for part in parts))
+            _require_modest(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         if file.part is not None:
@@ -59,6 +62,23 @@ def workbook_sheets(file: File) -> dict[str, Iterator[list[str]]]:
         sheet.name: map(_spell_row, sheet.to_python(skip_empty_area=False, preserve_errors=True))
         for sheet in sheets
     }
+
+
+def _require_modest(file: File) -> None:
+    """A sheet is read as one rectangle, which a single stray cell can make too large for memory."""
+    archive = zipfile.ZipFile(io.BytesIO(file.content))
+    require_size(file.name, sum(part.file_size for part in archive.infolist()))
+    for name in filter(_WORKSHEET.fullmatch, archive.namelist()):
+        rows, letters = 0, b""
+        for cell in _FILLED_CELL.finditer(archive.read(name)):
+            rows = max(rows, int(cell[2]))
+            letters = max(letters, cell[1].rjust(3))
+        columns = functools.reduce(lambda total, x: 26 * total + x - 64, letters.strip(), 0)
+        if rows * columns > _MOST_CELLS:
+            raise InputError(
+                f"A sheet of {file.name} reaches row {rows:,} and column {letters.strip().decode()}"
+                f", past the limit of {_MOST_CELLS:,} cells. Delete stray cells, or save it as CSV."
+            )
 
 
 def with_header(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str] | None]:
