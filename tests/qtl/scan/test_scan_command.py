@@ -117,3 +117,14 @@ def test_one_marker_one_chromosome_or_no_calls(options, kept):
 def test_bad_options(options, message):
     with pytest.raises(gamete.InputError, match=message):
         gamete.scan_genome(small_cross(), **({"pheno": "trait"} | options))
+
+
+def test_a_peak_made_by_the_traits_shape_is_not_the_answer():
+    rng = np.random.default_rng(0)
+    cross = draw_cross(rng, chromosomes=2, markers=2, length=150)
+    split = rng.normal(size=len(cross)) + 9 * (rng.random(len(cross)) < 0.25)
+    result = gamete.scan_genome(with_traits(cross, trait=split), pairs=True, step=25)
+    assert len(result.peaks) and result.peaks["doubtful"].all() and result.pairs["doubtful"].all()
+    assert "No peak that the markers support" in str(result) and "support no pair" in str(result)
+    assert "is skewed" in str(result)
+    assert not gamete.scan_genome(example=True).peaks["doubtful"].any()

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from gamete.qtl.scan.design import Adjustments, Design
-from gamete.qtl.scan.fitted import FittedScan
+from gamete.qtl.scan.fitted import FittedScan, is_doubtful
 from gamete.qtl.scan.linear import LinearScan
 from gamete.qtl.scan.mixed import Kinship, MixedScan
 from gamete.qtl.scan.peaks import find_peaks
@@ -156,7 +156,11 @@ class Engine:
             return {}, {"trait": rows, "lod": np.empty(0)}
         curves = scan.curves(span, rows)
         physical = any(s.chromosome.megabases is not None for r in self.regions for s in r.spans)
-        return curves, find_peaks(span, curves, floors[rows], physical)
+        peaks = find_peaks(span, curves, floors[rows], physical)
+        if isinstance(scan, FittedScan) and self.method == "em":
+            there = span.probabilities[np.searchsorted(span.positions, peaks["pos"])]
+            peaks["doubtful"] = is_doubtful(peaks["lod"], scan.regression_lod(there))
+        return curves, peaks
 
     def _record(self, traits: np.ndarray, curves: Columns, first: int, out: Findings) -> None:
         sites = curves["lod"].argmax(axis=1)

@@ -14,6 +14,7 @@ from gamete.qtl.scan.regions import Region, Span
 # full fit. There, a site with under _HOPELESS of the best regression's fit cannot be the maximum.
 _WELL_TYPED = 0.2
 _HOPELESS = 0.4
+_SUPPORTED, _WIDE_GAP = 0.5, 2.0  # a share of the LOD by EM, and a LOD
 
 
 def well_typed(prior: np.ndarray) -> np.ndarray:
@@ -25,6 +26,11 @@ def well_typed(prior: np.ndarray) -> np.ndarray:
 def hopeful(regression: np.ndarray, typed: np.ndarray) -> np.ndarray:
     """Where the full fit might be highest, given the regression's at the same places."""
     return ~typed | (regression >= _HOPELESS * regression.max(where=typed, initial=0))
+
+
+def is_doubtful(by_em: np.ndarray, by_regression: np.ndarray) -> np.ndarray:
+    """Between markers, a mixture can gain by fitting the trait's shape. Regression cannot."""
+    return (by_regression < _SUPPORTED * by_em) & (by_em - by_regression > _WIDE_GAP)
 
 
 class FittedScan:
@@ -51,6 +57,11 @@ class FittedScan:
         whole = lods.pop("lod")
         curves = {"lod": whole} | {name: np.maximum(whole - x, 0) for name, x in lods.items()}
         return {name: x + self._excess * (name != "lod_spike") for name, x in curves.items()}
+
+    def regression_lod(self, probabilities: np.ndarray) -> np.ndarray:
+        prior = self._design.take(probabilities)
+        fit = Likelihood("hk", self._design.null, *split_trait(self._model, self._values))
+        return fit.lod(prior, self._design.codes(prior.shape[1])) if len(prior) else np.empty(0)
 
     def screener(self) -> Callable[[Span], np.ndarray]:
         """Gives the highest LOD on a chromosome roughly, or else infinity."""

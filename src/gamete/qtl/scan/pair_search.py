@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gamete.qtl.scan.fitted import hopeful
+from gamete.qtl.scan.fitted import hopeful, is_doubtful
 from gamete.qtl.scan.likelihood import ROUGH, Likelihood, split_trait
 from gamete.qtl.scan.linear import in_pieces, unit_residuals
 from gamete.qtl.scan.pair_regression import Side, Surfaces, pair_codes, regress_pairs
@@ -113,16 +113,18 @@ class PairScan:
                 prior = joint.reshape(len(joint), -1, joint.shape[-1])
                 surface[one, other] = self._fits[trait].lod(prior, codes, ROUGH)
 
-    def polish(self, best: Best) -> Best:
-        """The first trait's best models, iterated to the end in double precision."""
+    def polish(self, best: Best) -> bool:
+        """Iterate the first trait's best models to the end. Returns whether either is doubtful."""
         if not self._iterative:
-            return best
-        fit, first, second = self._fits[0], self._first, self._second
+            return False
+        first, second, doubtful = self._first, self._second, False
+        regression = Likelihood("hk", self._null, *split_trait(self._model, self._values[0]))
         for model, (one, other) in enumerate(best.sites[0]):
             if first is second:
                 joint = first.track.joint(one, other)
             else:
                 joint = first.track.probabilities[one, :, None] * second.track.probabilities[other]
-            prior = joint.reshape(1, -1, joint.shape[-1])
-            best.lod[0, model] = fit.lod(prior, self._codes[model])[0]
-        return best
+            prior, codes = joint.reshape(1, -1, joint.shape[-1]), self._codes[model]
+            best.lod[:, model] = lod = self._fits[0].lod(prior, codes)
+            doubtful |= bool(is_doubtful(lod, regression.lod(prior, codes))[0])
+        return doubtful

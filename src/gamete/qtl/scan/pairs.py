@@ -35,21 +35,23 @@ def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
     cell = max(sum(len(track.positions) for track in tracks) // _CELLS_OF_MAP, 1)
     tables, cells, thresholds = [], [], {}
 
-    def search(pair: Pair) -> tuple[Best, Columns]:
+    def search(pair: Pair) -> tuple[Best, bool, Columns]:
         scan = PairScan(model, engine.method, *pair, values[None, rows])
         surfaces = scan.surfaces()
-        return scan.polish(best_of(surfaces)), _pool(pair, surfaces, cell)
+        best = best_of(surfaces)
+        return best, scan.polish(best), _pool(pair, surfaces, cell)
 
     for with_x in designs:
         if not (pairs := _list_pairs(tracks, designs, with_x)):
             continue
-        found = []
-        for best, pooled in engine.pool.map(search, pairs):
+        found, doubts = [], []
+        for best, doubtful, pooled in engine.pool.map(search, pairs):
             found.append(best)
+            doubts.append(doubtful)
             cells.append(pooled)
             engine.show(f"{len(found):,} of {len(pairs):,} pairs of chromosomes")
         best = Best(np.vstack([x.lod for x in found]), np.vstack([x.sites for x in found]))
-        tables.append(table := _tabulate(pairs, best))
+        tables.append(table := _tabulate(pairs, best).assign(doubtful=doubts))
         if engine.permutations:
             nulls = _permute(engine, model, pairs, designs[with_x], values[rows], with_x)
             thresholds[with_x] = {name: null.thresholds() for name, null in nulls.items()}

@@ -40,6 +40,9 @@ def summarise(engine: Engine, findings: Findings) -> tuple[Summaries, dict[str, 
     for trait in np.flatnonzero(piled | (models == "two-part")).tolist():
         summaries[trait]["spike"] = {"value": float(values[trait]), "count": int(counts[trait])}
 
+    for trait in np.flatnonzero((models == "normal") & (about["method"] == "em")).tolist():
+        summaries[trait]["skewness"] = pd.Series(engine.phenotypes.values[trait]).skew()
+
     peaks = {key: np.concatenate([x[key] for x in findings.peaks]) for key in findings.peaks[0]}
     order = np.argsort(peaks["trait"], kind="stable")
     peaks = {key: column[order] for key, column in peaks.items()}

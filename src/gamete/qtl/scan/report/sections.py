@@ -60,7 +60,8 @@ def build_report(result: Result) -> Report:
 
 def _overview(result: Result) -> Section:
     peaks, traits = result.tables["peaks"], result.tables["traits"]
-    having = f"{peaks['trait'].nunique():,} of {len(traits):,} traits"
+    sound = peaks[~peaks["doubtful"]] if "doubtful" in peaks else peaks
+    having = f"{sound['trait'].nunique():,} of {len(traits):,} traits"
     blocks: list[Block] = [Text(f"{having} have a peak above {words.floor(result)}.", "lead")]
     if len(peaks):
         draw = partial(plots.draw_all_peaks, result)
@@ -77,12 +78,15 @@ def _overview(result: Result) -> Section:
     blocks.append(Text(" ".join(models) + kinship + words.covariates(result)))
     each = " Each trait is tested alone: 5% of those with no QTL pass." * ("p_value" in peaks)
     blocks.append(Text(words.permutations(result).text + each))
-    spiked = (name for name, trait in result.summary["traits"].items() if "spike" in trait)
-    piled = [text for name in spiked for text in words.trait_warnings(ScanView(result, name))]
-    blocks += piled[:1]
-    if len(piled) > 1:
-        others = words.count(len(piled) - 1, "more trait")
-        blocks.append(Text(f"The same holds for {others}: see spike in the JSON.", "warning"))
+    odd = [
+        text
+        for name in traits["trait"].tolist()
+        for text in words.trait_warnings(ScanView(result, name))
+    ]
+    blocks += odd[:1]
+    if len(odd) > 1:
+        others = words.count(len(odd) - 1, "more trait")
+        blocks.append(Text(f"For {others}, see spike and skewness in the JSON.", "warning"))
     if (shown := len(strongest(result.summary["traits"]))) < len(traits):
         curves = " --curves keeps the LOD curves too." * ("scan" not in result.tables)
         blocks.append(Text(f"The report details the {shown} strongest traits.{curves}", "note"))
@@ -102,6 +106,7 @@ def _trait_sections(view: ScanView, *, brief: bool, alone: bool) -> list[Section
     answer = [words.answer(view), *plot("lod", _CURVES, plots.draw_genome, 2.8 * curves)]
     answer += [_peaks(peaks.drop(columns="trait"))] if len(peaks) else []
     answer += [words.model(view), words.thresholds(view), *words.trait_warnings(view)]
+    answer += words.doubts(view.summary["peaks"], "peak")
 
     detail: list[Block] = []
     if len(peaks):
@@ -113,7 +118,8 @@ def _trait_sections(view: ScanView, *, brief: bool, alone: bool) -> list[Section
         detail.append(_effects(effects))
     pairs: list[Block] = []
     if "pairs" in view.summary:
-        pairs = [words.pairs(view), _pairs(view), *plot("pairs", _MAP, plots.draw_pairs, 6.2)]
+        pairs = [words.pairs(view), *_pairs(view), *words.doubts(view.summary["pairs"], "pair")]
+        pairs += plot("pairs", _MAP, plots.draw_pairs, 6.2)
     return [
         *section("Peaks", answer, brief),
         *section("At the peaks", detail),
@@ -135,6 +141,8 @@ def _range(frame: pd.DataFrame, low: str, high: str) -> list[Any]:
 def _peaks(peaks: pd.DataFrame, caption: str = "") -> Table:
     peaks = peaks.assign(lo=_range(peaks, "lo", "hi"), drop=_range(peaks, "drop_lo", "drop_hi"))
     names = {"lo": "95% interval", "drop": "1.5-LOD drop", "marker": "Marker"}
+    if "doubtful" in peaks and peaks["doubtful"].any():
+        names["doubtful"] = "Doubtful"
     return _table(peaks, _PEAK_COLUMNS | names, caption)
 
 
@@ -154,9 +162,10 @@ def _effects(effects: pd.DataFrame) -> Table:
     return Table(table.frame, "By genotype, at the highest peaks", _FORMATS | digits)
 
 
-def _pairs(view: ScanView) -> Table:
+def _pairs(view: ScanView) -> list[Block]:
     """The pairs that pass the thresholds, and the best few by each gain."""
-    found = view.summary["pairs"]
+    if not (found := words.supported(view.summary["pairs"])):
+        return []
     floors = {
         key: sorted(pair[key] for pair in found)[-_PAIRS_BY_EACH:][0]
         for key in ("lod_fv1", "lod_int", "lod_av1")
@@ -169,7 +178,8 @@ def _pairs(view: ScanView) -> Table:
         if view.verdict(pair) or any(pair[key] >= floor for key, floor in floors.items())
     ]
     verdict = {"verdict": "Verdict"} if "pair_thresholds" in view.summary else {}
-    return _table(pd.DataFrame(rows), {"chr": "Chr", "pos": "cM"} | _PAIR_COLUMNS | verdict, _PAIRS)
+    names = {"chr": "Chr", "pos": "cM"} | _PAIR_COLUMNS | verdict
+    return [_table(pd.DataFrame(rows), names, _PAIRS)]
 
 
 def _thresholds(view: ScanView) -> list[Block]:

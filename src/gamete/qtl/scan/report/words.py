@@ -1,5 +1,7 @@
 """A scan's answer, and how far to trust it, in sentences."""
 
+from typing import Any
+
 from gamete.core.result import Result
 from gamete.qtl.scan.effects import label
 from gamete.qtl.scan.engine import DEFAULT_FLOOR
@@ -19,6 +21,7 @@ METHODS = {
 }
 _FEWEST_PERMUTATIONS = 200
 _NAMED_PEAKS = 8
+_SKEWED = 1.0
 
 
 def count(number: int, noun: str) -> str:
@@ -32,8 +35,25 @@ def floor(result: Result) -> str:
     return "the 5% threshold" if settings["permutations"] else f"LOD {DEFAULT_FLOOR:g}"
 
 
+def supported(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [each for each in found if not each.get("doubtful")]
+
+
+def doubts(found: list[dict[str, Any]], noun: str) -> list[Text]:
+    if not (number := len(found) - len(supported(found))):
+        return []
+    text = (
+        f"Left aside as doubtful: {count(number, noun)} where regression finds under half of EM's "
+        "LOD, which then comes from the trait's shape and not from the markers. Try --transform, "
+        "another --trait, or --method hk."
+    )
+    return [Text(text, "warning")]
+
+
 def answer(view: ScanView) -> Text:
-    peaks = sorted(view.summary["peaks"], key=lambda peak: -peak["lod"])
+    peaks = sorted(supported(view.summary["peaks"]), key=lambda peak: -peak["lod"])
+    if view.summary["peaks"] and not peaks:
+        return Text(f"No peak that the markers support is above {floor(view.result)}.", "lead")
     if not peaks:
         top = view.summary["highest"]
         highest = f"The highest LOD is {top['lod']:.2f}, at {label(top)}."
@@ -104,6 +124,12 @@ def run_warnings(result: Result) -> list[Text]:
 
 def trait_warnings(view: ScanView) -> list[Text]:
     spike = view.summary.get("spike")
+    if not spike and abs(skewness := view.summary.get("skewness", 0)) > _SKEWED:
+        text = (
+            f"{view.scale} is skewed ({skewness:.1f}), which can raise false peaks, and the "
+            "thresholds, where markers are sparse. Try --transform log or rank."
+        )
+        return [Text(text, "warning")]
     if not spike or view.summary["model"] != "normal":
         return []
     text = (
@@ -115,8 +141,8 @@ def trait_warnings(view: ScanView) -> list[Text]:
 
 
 def pairs(view: ScanView) -> Text:
-    found = view.summary["pairs"]
-    if "pair_thresholds" not in view.summary:
+    found = supported(view.summary["pairs"])
+    if found and "pair_thresholds" not in view.summary:
         best = max(found, key=lambda pair: pair["lod_int"])
         places = " and ".join(
             label({"chr": name, "pos": pos})
@@ -125,6 +151,8 @@ def pairs(view: ScanView) -> Text:
         text = f"The strongest interaction is between {places} (LOD {best['lod_int']:.1f})."
         return Text(f"{text} Without --permutations, its significance is unknown.", "lead")
     verdicts = [verdict for pair in found if (verdict := view.verdict(pair))]
+    if not found:
+        return Text("The markers support no pair of loci.", "lead")
     if not verdicts:
         return Text("No pair of loci passes the 5% thresholds.", "lead")
     kinds = ", ".join(f"{verdicts.count(kind):,} {kind}" for kind in dict.fromkeys(verdicts))
