@@ -36,7 +36,7 @@ from gamete.qtl.checking.linkage import Sites, lay_sites, linkage_curves, linkag
 from gamete.qtl.checking.map_fit import longest_tolerated
 
 _NOISE = np.array([0.02, 0.06, 0.2, 0.5, 1], np.float32)  # shares of calls made at random
-_LEAST_ERROR = 1e-4
+_LEAST_ERROR, _MUCH_NOISIER = 1e-4, 10
 _MOST_ROUNDS, _MOST_SUSPECTS = 10, 20  # the latter on a chromosome, in one round
 _LINKED = 45.0  # cM, beyond which interference can leave neighbours all but unlinked
 _CLEARLY = math.log(100)  # for choosing between explanations, once there is a fault
@@ -79,8 +79,11 @@ def place_markers(cross: Cross, model: MarkerModel, step: float, pool: Executor)
         fit = calibrate(rest, model)
         # Markers differ, so only one that is well above the common rate is at fault.
         error = min(max(2 * fit.model.error_prob, working.error_prob), 0.4)
+        noisier = error > _MUCH_NOISIER * working.error_prob
         working = replace(model, error_prob=error)
         stretch = {name: max(factor, 1.0) for name, factor in fit.stretch.items()}
+        if noisier:  # most of these suspects only had their share of errors
+            continue
         lay = partial(_lay_without, cross, working, step, stretch)
         asides = [suspects.get(c.name, []) for c in cross.chromosomes]
         genome = list(pool.map(lay, cross.chromosomes, asides))

@@ -43,7 +43,9 @@ def without_contradictions(cross: Cross) -> Cross:
     possible = possible_genotypes(cross)
     calls = x.calls & possible
     calls[calls == possible] = MISSING
-    calls[:, suspects(*count_impossible(x.calls, possible))] = MISSING
+    wrong = suspects(*count_impossible(x.calls, possible))
+    # With many wrong, those that remain are chosen by their genotypes and would mislead too.
+    calls[:, wrong | (wrong.mean() > _WHOLESALE)] = MISSING
     kept = tuple(replace(c, calls=calls) if c is x else c for c in cross.chromosomes)
     return replace(cross, chromosomes=kept)
 
