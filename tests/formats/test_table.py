@@ -159,4 +159,4 @@ def test_a_stray_cell_far_from_the_table_is_refused_at_once(tmp_path):
     book.active["A1"], book.active["ZZ1048576"], book.active["XFD2"] = "id", "note", 1
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="row 1,048,576 and column XFD"):
-        read_table(tmp_path / "far.xlsx")
+        checked(tmp_path / "far.xlsx")
