@@ -21,7 +21,9 @@ def run(folder):
     yield row("hyper with report, first run, wall", f"{first.wall:.1f} s", target="45 s")
     gamete_command("qtl", "--example")
     later = gamete_command(*hyper, repeats=3)
-    yield row("hyper with report, compiled, wall", f"{later.wall:.1f} s", target="5 s")
+    yield row("hyper to converged pairs with report, wall", f"{later.wall:.1f} s", target="5 s")
+    listeria = gamete_command("qtl", HYPER.with_name("listeria.csv"), "--out", folder / "listeria")
+    yield row("listeria, censored, with report, wall", f"{listeria.wall:.1f} s")
     yield row("`--help`, wall", f"{gamete_command('--help', repeats=5).wall:.2f} s", target="0.3 s")
 
     dense = f2_file(folder)
@@ -36,6 +38,11 @@ def run(folder):
     yield race(job, ours.cpu, "R/qtl `stepwiseqtl`", theirs and theirs.cpu, "4")
     seconds, _ = cpu_seconds(partial(gamete.map_qtl, dense, no_epistasis=True))
     yield row("The same through `map_qtl`, CPU", f"{seconds:.2f} s")
+
+    gamete_command("qtl", HYPER, "--method", "bic")
+    bic = gamete_command("qtl", dense, "--method", "bic")
+    job = "Dense F2, file to converged BIC-delta, CPU"
+    yield race(job, bic.cpu, "R/qtl `stepwiseqtl`", theirs and theirs.cpu, "2")
 
     large = gamete_command("qtl", f2_file(folder, 2000, 2500), "--out", folder / "large")
     cost = f"{large.wall:.0f} s, {large.gigabytes:.1f} GB"

@@ -23,7 +23,9 @@ def test_hyper(reference_data, no_epistasis):
     assert [pair["chr"] for pair in summary["pairs"][:1]] == ([] if no_epistasis else [["6", "15"]])
 
 
-@pytest.mark.parametrize("options", [{}, {"transform": "log", "trait": "normal"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"transform": "log", "trait": "normal", "no_epistasis": True}]
+)
 def test_listeria(reference_data, options):
     summary = fit(reference_data / "crosses" / "listeria.csv", **options)
     assert {"5", "13"} <= {locus["chr"] for locus in sure_loci(summary)} <= {"1", "4", "5", "13"}

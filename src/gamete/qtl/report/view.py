@@ -28,7 +28,8 @@ class TraitView:
         if self.is_categorical:
             return f"liability of {self.name}"
         words = {"none": "{}", "log": "log {}", "rank": "normal score of {}"}
-        return words[self.result.provenance.settings["transform"]].format(self.name)
+        scale = words[self.result.provenance.settings["transform"]].format(self.name)
+        return f"{scale} (rank-based)" if self.summary["straightened"] else scale
 
     def table(self, name: str) -> pd.DataFrame:
         table = self.result.tables[name]
