@@ -12,7 +12,9 @@ def run(folder):
 
     dense = f2_file(folder)
     ours, theirs = gamete_command("check", dense, repeats=3), r_script("check.R", dense)
-    yield race("Dense F2, every check, CPU", ours.cpu, "R/qtl", theirs and theirs.cpu, "2")
+    yield race(
+        "Dense F2, every check, CPU", ours.cpu, "R/qtl without `est.rf`", theirs and theirs.cpu, "2"
+    )
 
     for job, path in [
         ("20,000 traits", f2_file(folder, traits=20_000)),

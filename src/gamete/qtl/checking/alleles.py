@@ -101,7 +101,7 @@ def _lone_swaps(
     unlinked, best = gains[0], gains[1:].max(axis=0)
     labels = np.tile(same, (len(chromosome.markers), 1))
     for index in peaks(np.maximum(best, unlinked), needed + np.log(len(others)), reach=1):
-        if best[index] > unlinked[index]:
+        if best[index] > unlinked[index] + needed / 3:  # else it may only be unlinked
             labels[index] = others[gains[1:, index].argmax()]
     return labels
 

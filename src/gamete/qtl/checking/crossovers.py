@@ -125,5 +125,8 @@ def check_error_rate(fit: Calibration, stated: float) -> list[Finding]:
         f"About {rate:.2%} of the calls are wrong, where --error-prob allows for {stated:.2%} "
         f"(LOD {lod(fit.evidence):.1f})."
     )
-    advice = f"Analyse with --error-prob {rate:.1g}, and score the calls in errors.csv again."
+    advice = (
+        f"Analyse with --error-prob {rate:.1g}, and score the calls in errors.csv again. Where "
+        "they crowd at one marker, the map may put it too near its neighbours: see map.csv."
+    )
     return [Finding(ERRORS, message, advice, details={"error_prob": rate})]

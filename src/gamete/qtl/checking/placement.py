@@ -94,7 +94,7 @@ def place_markers(cross: Cross, model: MarkerModel, step: float, pool: Executor)
             open_cases, pool.map(judge, open_cases, lineups.values()), strict=True
         ):
             for suspect, verdict in zip(suspects[c.name], verdicts, strict=True):
-                if verdict.finding:
+                if verdict.finding and verdict.marker not in guilty.get(c.name, ()):
                     guilty.setdefault(c.name, []).append(verdict.marker)
                     findings.append(verdict.finding)
                 else:
