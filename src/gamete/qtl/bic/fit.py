@@ -26,7 +26,8 @@ _MARKERS_CHECKED = 500
 def fit_by_bic(model: TraitModel, settings: RunSettings, delta: float | None) -> TraitFit:
     terms, values = marker_terms(model), model.standard.values
     fixed, widths = fixed_columns(model, terms), np.diff(terms.starts)
-    candidates = terms.columns[:, model.trait.observed]
+    observed = model.trait.observed
+    candidates = terms.columns if observed.all() else terms.columns[:, observed]  # spare a copy
     if delta is None:
         delta = matching_delta(len(values), widths, model.priors.expected_qtl)
     cap = min(model.priors.max_qtl, default_cap(len(values) - fixed.shape[1], widths))
