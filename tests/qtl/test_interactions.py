@@ -110,8 +110,9 @@ def test_the_polygenic_term_takes_the_background_and_leaves_the_qtl():
     assert mixed["parameters"]["n_qtl"]["mean"] < plain["parameters"]["n_qtl"]["mean"] - 2
 
 
-def test_noise_is_given_no_polygenic_variance():
-    summary = fit(simulate(qtl=0, individuals=400), kinship=True)
+@pytest.mark.parametrize("typed", [1, 0.4])
+def test_noise_is_given_no_polygenic_variance(typed):
+    summary = fit(simulate(qtl=0, individuals=400, typed=typed), kinship=True)
     assert summary["parameters"]["h2_polygenic"]["q50"] < 0.05
 
 

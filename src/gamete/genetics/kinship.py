@@ -28,6 +28,15 @@ def allele_sharing(cross: Cross, is_x: bool, probabilities: np.ndarray) -> np.nd
     return sharing
 
 
+def unseen_sharing(cross: Cross, is_x: bool, probabilities: np.ndarray) -> np.ndarray:
+    """What the diagonal of `allele_sharing` lacks, as an uncertain genotype still equals itself."""
+    shares = _allele_shares(cross, is_x)
+    expected = np.einsum("asi,psi->pai", shares, probabilities)
+    return np.einsum("asi,si->i", shares**2, probabilities.sum(axis=0)) - (expected**2).sum(
+        axis=(0, 1)
+    )
+
+
 def _allele_shares(cross: Cross, is_x: bool) -> np.ndarray:
     """[allele, state, individual]. A male's one X is all of his."""
     inheritance = cross.inheritance(is_x=is_x)

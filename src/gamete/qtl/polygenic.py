@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.core.errors import InputError
-from gamete.genetics.kinship import allele_sharing
+from gamete.genetics.kinship import allele_sharing, unseen_sharing
 from gamete.qtl.sites import Sites
 
 _MOST_INDIVIDUALS = 10_000
@@ -19,7 +19,7 @@ class Polygenic(NamedTuple):
 
 
 def polygenic_kinship(sites: Sites) -> np.ndarray:
-    """Autosomal allele sharing, centred and scaled to a mean variance of 1."""
+    """Expected autosomal allele sharing, centred and scaled to a mean variance of 1."""
     cross, genome = sites.cross, sites.genome
     if len(cross) > _MOST_INDIVIDUALS:
         raise InputError(f"--kinship takes up to {_MOST_INDIVIDUALS:,} individuals. Leave it out.")
@@ -31,6 +31,9 @@ def polygenic_kinship(sites: Sites) -> np.ndarray:
             probabilities = genome.probabilities[first:end, :, : len(cross)].astype(float)
             weight = sites.length[first:end].mean()
             kinship += weight * allele_sharing(cross, False, probabilities)
+            # Or the untyped would have no polygenic variance, and selective typing would mimic it.
+            unseen = unseen_sharing(cross, False, probabilities)
+            kinship[np.diag_indices(len(cross))] += weight * unseen
     total = kinship.trace()
     kinship -= kinship.mean(axis=0)
     kinship -= kinship.mean(axis=1, keepdims=True)

@@ -24,7 +24,7 @@ class Priors:
 
     def __post_init__(self) -> None:
         require_range("--max-qtl", self.max_qtl, 1, 200)
-        require_range("--expected-qtl", self.expected_qtl, 0.001, self.max_qtl)
+        require_range("--expected-qtl", self.expected_qtl, 0.001, 200)
 
     def count_probabilities(self) -> np.ndarray:
         """P(k QTL): Poisson, cut off at `max_qtl`."""
