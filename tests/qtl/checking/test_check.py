@@ -78,11 +78,12 @@ def test_a_wrong_direction_is_told_from_a_wrong_sex():
     assert "pgm" in problem["message"]
 
 
-def test_a_reversed_column_of_sexes_is_noted():
+def test_a_reversed_column_of_sexes_is_one_problem():
     cross = clean_cross(3, chromosomes=2)
     result = gamete.check(replace(cross, male=~cross.male))
     assert {x["kind"] for x in result.problems} == {"sex against X"}
-    assert "reversed" in result.summary["notes"][0]
+    (problem,) = result.problems
+    assert "reversed" in problem["what_to_do"] and len(problem["individuals"]) > 50
 
 
 def test_one_impossible_call_is_only_noted():
@@ -158,3 +159,40 @@ def test_listeria_only_lacks_calls(reference_data):
 def test_iron_has_a_gap_that_its_map_lacks(reference_data):
     expected = {("map distances", "D7Nds5"), ("genotyping errors", "D9Mit17")}
     assert found(reference_data / "crosses" / "iron.zip") == expected
+
+
+def bred_lines(design, spacing, lines=200, chromosomes=8):
+    """Bred generation by generation, so that crossovers cluster as they do in real lines."""
+    rng, markers = np.random.default_rng(0), 100 // spacing + 1
+    cross = faults.clean_cross(0, design, lines, markers, chromosomes, x_chromosome=False)
+    fraction = 0.5 * (1 - np.exp(-spacing / 50))
+
+    def gamete_of(parent):
+        switches = rng.random((markers, lines)) < np.r_[0.5, [fraction] * (markers - 1)][:, None]
+        return np.where(switches.cumsum(axis=0) % 2, *parent)
+
+    for chromosome in cross.chromosomes:
+        pair = [(True, False)] * 2
+        for _ in range(60):
+            parents = pair if design == "ril-sib" else pair[:1] * 2
+            pair = [tuple(map(gamete_of, parents)) for _ in pair]
+        chromosome.calls[:] = np.where(pair[0][0], *cross.design.genotypes)
+    return cross
+
+
+@pytest.mark.parametrize("spacing", [2, 5, 10])
+@pytest.mark.parametrize("design", ["ril-self", "ril-sib"])
+def test_clustered_crossovers_of_inbred_lines_are_not_errors(design, spacing):
+    cross = bred_lines(design, spacing)
+    assert not faults.found(cross)
+    for c in cross.chromosomes:
+        wrong = np.random.default_rng(1).random(c.calls.shape) < 0.008 * spacing
+        c.calls[wrong] = faults.swap(cross, c.calls[wrong])
+    assert ("genotyping errors", None) in faults.found(cross)
+
+
+def test_the_x_of_sib_mated_lines_may_favour_the_unnamed_mother():
+    cross = faults.clean_cross(0, "ril-sib", individuals=400)
+    x = cross.chromosomes[-1]
+    x.calls[:, cross.reverse] = faults.swap(cross, x.calls[:, cross.reverse])
+    assert not faults.found(replace(cross, reverse=None))

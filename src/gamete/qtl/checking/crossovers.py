@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import MarkerModel
-from gamete.qtl.checking.calibration import Calibration
+from gamete.qtl.checking.calibration import Calibration, calibrate
 from gamete.qtl.checking.findings import CROSSOVERS, ERRORS, Finding, evidence_needed, lod, log_mean
 from gamete.qtl.checking.likelihood import (
     allowed_states,
@@ -24,6 +24,9 @@ LISTED_LOD = 3.0
 _FEWEST_TRIED, _TRIED_SHARE = 30, 0.05
 # What a bad sample may look like, as a stretch of the map and an error rate; the first is too few.
 _RIVALS = ((0.1, 0.0), (2.5, 0.0), (6.0, 0.0), (1.0, 0.02), (2.0, 0.06), (1.0, 0.1), (4.0, 0.35))
+# Inbred lines gather crossovers over many generations, so that two close ones are commoner than in
+# a Markov chain by this share (Haldane and Waddington, 1931).
+_CLUSTERING = {"ril-self": 0.5, "ril-sib": 0.75}
 
 
 class Counts(NamedTuple):
@@ -117,13 +120,27 @@ def _finding(
     )
 
 
-def check_error_rate(fit: Calibration, stated: float) -> list[Finding]:
-    if fit.evidence < evidence_needed(1):
+def _mimicked_errors(cross: Cross, model: MarkerModel) -> float:
+    """The share of calls that clustered crossovers make look wrong."""
+    doubles = [np.empty(0)]
+    for chromosome in cross.chromosomes:
+        inheritance = cross.inheritance(is_x=chromosome.is_x)
+        switch = model.transitions(inheritance, np.diff(chromosome.positions))[:, 0, -1]
+        doubles.append(switch[1:] * switch[:-1])
+    every = np.concatenate(doubles)
+    return _CLUSTERING.get(cross.design.name, 0) * every.sum() / max(len(every), 1)
+
+
+def check_error_rate(cross: Cross, fit: Calibration, model: MarkerModel) -> list[Finding]:
+    stated, mimicked = model.error_prob, _mimicked_errors(cross, model)
+    rate, evidence = fit.model.error_prob - mimicked, fit.evidence
+    if mimicked and evidence >= evidence_needed(1):
+        evidence = calibrate(cross, replace(model, error_prob=min(stated + mimicked, 0.4))).evidence
+    if evidence < evidence_needed(1) or rate <= stated:
         return []
-    rate = fit.model.error_prob
     message = (
         f"About {rate:.2%} of the calls are wrong, where --error-prob allows for {stated:.2%} "
-        f"(LOD {lod(fit.evidence):.1f})."
+        f"(LOD {lod(evidence):.1f})."
     )
     advice = (
         f"Analyse with --error-prob {rate:.1g}, and score the calls in errors.csv again. Where "

@@ -68,7 +68,7 @@ def diagnose(cross: Cross, model: MarkerModel, step: float, pool: Executor) -> D
 
     findings = [*typing.findings, *faults, *markers.distances, *samples, *likeness.findings]
     findings += [*sexes.findings, *outliers]
-    findings += check_error_rate(fit, model.error_prob)
+    findings += check_error_rate(select(sound, kept) if len(kept) else sound, fit, model)
     return Diagnosis(
         sorted(findings, key=lambda finding: KINDS.index(finding.kind)),
         typing.notes + excused + sexes.notes + _map_notes(cross, maps),

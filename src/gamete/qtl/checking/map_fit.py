@@ -46,11 +46,15 @@ def check_map(cross: Cross, fit: Calibration, pool: Executor) -> tuple[list[Find
     gaps = list(pool.map(worst_interval, cross.chromosomes, scales))
     if sum(map(bool, scales)) > max(1, len(scales) / 2):
         factor = float(np.median(list(fit.stretch.values())))
-        message = f"The calls make most chromosomes about {factor:.2g} times as long as on the map."
+        message = f"The calls make most chromosomes about {_times(factor)} as long as on the map."
         findings = [Finding(MAP, message, _RESCALE, details={"stretch": factor})]
     else:
         findings = [x for gap, scale in zip(gaps, scales, strict=True) if (x := gap or scale)]
     return findings, {str(gap.chr) for gap in gaps if gap}
+
+
+def _times(factor: float) -> str:
+    return f"{float(f'{factor:.2g}'):g} times"
 
 
 def _scale(cross: Cross, fit: Calibration, chromosome: Chromosome) -> Finding | None:
@@ -65,7 +69,7 @@ def _scale(cross: Cross, fit: Calibration, chromosome: Chromosome) -> Finding | 
         return None
     return Finding(
         MAP,
-        f"The calls make chromosome {chromosome.name} {factor:.2g} times as long as on the map.",
+        f"The calls make chromosome {chromosome.name} {_times(factor)} as long as on the map.",
         f"Check the order of its markers. {_RESCALE}",
         chr=chromosome.name,
         details={"stretch": factor},

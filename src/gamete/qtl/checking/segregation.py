@@ -49,12 +49,14 @@ def segregation_p(cross: Cross, chromosome: Chromosome) -> np.ndarray:
     counts = _count_codes(inheritance, chromosome.calls)
     typed = counts @ allowed.any(axis=0)
     splits = [(False, *rest) for rest in itertools.product((False, True), repeat=len(start) - 1)]
+    # Sib-mated lines favour the founding mother's X two to one, whichever she was.
+    undirected = chromosome.is_x and cross.design.name == "ril-sib" and cross.reverse is None
     tails = []
     for side in map(np.array, splits[1:]):
         most = counts @ allowed[side].any(axis=0)
         least = typed - counts @ allowed[~side].any(axis=0)
-        share = start[side].sum()
-        tails += [bdtr(most, typed, share), bdtrc(least - 1, typed, share)]
+        low, high = (1 / 3, 2 / 3) if undirected else (start[side].sum(),) * 2
+        tails += [bdtr(most, typed, low), bdtrc(least - 1, typed, high)]
     return np.minimum(len(tails) * np.min(tails, axis=0), 1)
 
 

@@ -67,9 +67,14 @@ def check_sexes(cross: Cross, fit: Calibration, faulty: set[str | None]) -> SexC
         for i in np.flatnonzero(wrong).tolist()
     ]
     findings += _check_females(cross, replace(x, calls=x.calls * ~wrong), model)
+    if wrong.mean() > _WHOLESALE and wrong.sum() > _MOST_NAMED:
+        message = (
+            f"The X calls contradict the records of {wrong.sum():,} of {len(cross):,} individuals."
+        )
+        advice = "Check whether sex or pgm is reversed or shifted: 0 is female, and 1 male."
+        details = {"individuals": list(cross.phenotypes.index[wrong])}
+        return SexCheck([Finding(SEX, message, advice, chr=x.name, details=details)], [])
     notes = []
-    if wrong.mean() > _WHOLESALE:
-        notes.append("So many sexes are contradicted that the column may be reversed or shifted.")
     if len(doubtful := cross.phenotypes.index[(impossible > 0) & ~wrong]):
         names = ", ".join(doubtful[:_MOST_NAMED]) + ", ..." * (len(doubtful) > _MOST_NAMED)
         notes.append(
