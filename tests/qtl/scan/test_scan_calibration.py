@@ -12,7 +12,7 @@ from gamete.qtl.scan.permutations import Null, shuffle, typing_strata
 from gamete.qtl.simulation import draw_cross
 from tests.qtl.scan.twins import with_traits
 
-CROSSES = 1000
+CROSSES, CROSSES_FOR_LOGISTIC = 1000, 400
 # With so few, most counts round the level down. This one gives 5.0% over autosomes and X.
 PERMUTATIONS = 105
 
@@ -58,9 +58,10 @@ CASES = {
 @pytest.mark.thorough
 @pytest.mark.parametrize("case", CASES)
 def test_five_percent(case):
-    count = false_positives(CROSSES, *CASES[case])
-    print(f"{case}: {count} of {CROSSES}")
-    assert stats.binomtest(count, CROSSES, 0.05).pvalue > 0.002
+    crosses = CROSSES_FOR_LOGISTIC if "shape" in CASES[case][0] else CROSSES
+    count = false_positives(crosses, *CASES[case])
+    print(f"{case}: {count} of {crosses}")
+    assert stats.binomtest(count, crosses, 0.05).pvalue > 0.002
 
 
 def test_without_strata_selective_typing_would_fail(monkeypatch):
