@@ -103,3 +103,11 @@ def test_names_stay_text_in_the_report_and_tables(tmp_path):
     page = (tmp_path / "fit" / "report.html").read_text()
     assert "&lt;img&gt;" in page and "<script>" not in page and "<img>" not in page
     assert "\n=" not in (tmp_path / "fit" / "loci.csv").read_text()
+
+
+@pytest.mark.parametrize("command", [["qtl"], ["qtl", "--method", "bic"], ["scan"], ["check"]])
+def test_a_new_process_gives_the_same_answer_from_cached_kernels(command, capsys):
+    arguments = [*command, "--example", "--json", *["--draws", "20"] * (command[0] == "qtl")]
+    run(arguments)
+    fresh = subprocess.run([sys.executable, "-m", "gamete", *arguments], capture_output=True)
+    assert strict(fresh.stdout) == strict(capsys.readouterr().out)

@@ -128,3 +128,10 @@ def test_a_peak_made_by_the_traits_shape_is_not_the_answer():
     assert "No peak that the markers support" in str(result) and "support no pair" in str(result)
     assert "is skewed" in str(result)
     assert not gamete.scan_genome(example=True).peaks["doubtful"].any()
+
+
+def test_a_mendelian_trait_between_markers_is_not_doubtful():
+    cross = gamete.simulate_cross(qtl="1:34:100", chromosomes=2).cross
+    classes = cross.phenotypes.sub(10).div(100).round()
+    peaks = gamete.scan_genome(replace(cross, phenotypes=classes)).peaks
+    assert not peaks["doubtful"][peaks["lod"].idxmax()] and peaks["lod"].max() > 100

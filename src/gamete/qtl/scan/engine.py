@@ -25,6 +25,7 @@ Columns = dict[str, np.ndarray]
 _CELLS_IN_BATCH = 12_000_000
 _NEARLY, _MARGIN = 0.99, 0.05  # many times the error of a rough LOD
 _FEW_PATTERNS, _COMMON_PATTERN = 10, 100
+_BEYOND_DOUBT = 10.0  # a LOD by regression
 _FAST_BLOCK, _SLOW_BLOCK = 512, 25  # permutations
 
 
@@ -159,7 +160,8 @@ class Engine:
         peaks = find_peaks(span, curves, floors[rows], physical)
         if isinstance(scan, FittedScan) and self.method == "em":
             there = span.probabilities[np.searchsorted(span.positions, peaks["pos"])]
-            peaks["doubtful"] = is_doubtful(peaks["lod"], scan.regression_lod(there))
+            regression = scan.regression_lod(there)
+            peaks["doubtful"] = is_doubtful(peaks["lod"], regression) & (regression < _BEYOND_DOUBT)
         return curves, peaks
 
     def _record(self, traits: np.ndarray, curves: Columns, first: int, out: Findings) -> None:
