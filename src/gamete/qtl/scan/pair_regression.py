@@ -5,7 +5,7 @@ matrix product. Every entry of a pair's normal equations is of that kind.
 """
 
 from functools import cache, cached_property
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from gamete.qtl.scan.linear import explain, qtl_basis
 from gamete.qtl.scan.pair_grid import Track
 
 _LEAST_PIVOT = 1e-12  # for each individual
+_AT_ONCE = 200_000  # joint probabilities
 
 
 class Side:
@@ -74,9 +75,11 @@ def regress_pairs(first: Side, second: Side, residuals: np.ndarray) -> Surfaces:
     additive, full = _independent_pairs(first, second, residuals)
     if first is second:
         codes, _ = pair_codes(first, second)
-        for lag, joint in first.track.close_pairs():
-            sites = np.arange(len(joint))
-            full[:, sites, sites + lag] = _joint_pairs(first.design, codes, joint, residuals)
+        close, lags = first.track.close_pairs(), 1 + _AT_ONCE // max(first.track.links.size, 1)
+        while batch := list(islice(close, lags)):
+            sites = np.hstack([np.arange(len(joint)) + np.c_[0, lag].T for lag, joint in batch])
+            joint = np.concatenate([joint for _, joint in batch])
+            full[:, *sites] = _joint_pairs(first.design, codes, joint, residuals)
     single = [explain(residuals, side.basis).max(axis=1) for side in (first, second)]
     surfaces = Surfaces(to_lod(full, size), to_lod(additive, size), to_lod(np.max(single, 0), size))
     if first is second:

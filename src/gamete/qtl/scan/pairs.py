@@ -1,5 +1,6 @@
 """The two-locus scan of one trait: its table, its map and its thresholds."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from gamete.qtl.scan.permutations import Null, find_strata
 
 _CELLS_OF_MAP = 100  # along each side, about
 _CELLS_IN_BLOCK, _LARGEST_BLOCK, _SLOW_BLOCK = 300_000, 32, 2
+_LEAST_THREADED = 5e6
 
 Pair = tuple[Side, Side]
 
@@ -34,6 +36,10 @@ def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
     designs = {r.is_x: engine.adjustments.design(r.groups, rows) for r in engine.regions}
     cell = max(sum(len(track.positions) for track in tracks) // _CELLS_OF_MAP, 1)
     tables, cells, thresholds = [], [], {}
+    # On small regressions, threads would only queue for the interpreter.
+    work = len(rows) * np.mean([track.probabilities[..., 0].size for track in tracks]) ** 2
+    small = (model, engine.method) == ("normal", "hk") and work < _LEAST_THREADED
+    each: Callable[..., Iterator[Any]] = map if small else engine.pool.map
 
     def search(pair: Pair) -> tuple[Best, bool, Columns]:
         scan = PairScan(model, engine.method, *pair, values[None, rows])
@@ -45,7 +51,7 @@ def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
         if not (pairs := _list_pairs(tracks, designs, with_x)):
             continue
         found, doubts = [], []
-        for best, doubtful, pooled in engine.pool.map(search, pairs):
+        for best, doubtful, pooled in each(search, pairs):
             found.append(best)
             doubts.append(doubtful)
             cells.append(pooled)
