@@ -8,7 +8,8 @@ from scipy import stats
 
 import gamete
 from gamete.genetics.designs import MISSING
-from gamete.qtl.scan.permutations import Null, shuffle, typing_strata
+from gamete.qtl.scan.permutations import Null, shuffle
+from gamete.qtl.selective import typing_strata
 from gamete.qtl.simulation import draw_cross
 from tests.qtl.scan.twins import with_traits
 

@@ -17,10 +17,10 @@ from gamete.qtl.bic.regression import MarkerChain, Terms, fixed_columns, marker_
 from gamete.qtl.fit import TraitFit, describe_fit, sample_posterior
 from gamete.qtl.model import TraitModel
 from gamete.qtl.posterior.draws import QtlDraws
+from gamete.qtl.selective import is_selective, typing_strata
 
 TABLES = ("models", "markers")
 _PREDICTING_DRAWS = 2000
-_MARKERS_CHECKED = 500
 
 
 def fit_by_bic(model: TraitModel, settings: RunSettings, delta: float | None) -> TraitFit:
@@ -49,7 +49,7 @@ def fit_by_bic(model: TraitModel, settings: RunSettings, delta: float | None) ->
         "most_markers": problem.cap,
         "candidates": len(names),
         "enumerated": search.exact,
-        "typing_inflation": _typing_inflation(candidates, values),
+        "selective_typing": is_selective(typing_strata(model.sites.cross)[observed], values),
     }
     tables = {
         "models": pd.DataFrame([x | {"markers": ", ".join(x["markers"])} for x in models]),
@@ -99,11 +99,3 @@ def _marker_table(model: TraitModel, draws: QtlDraws, names: list[str]) -> pd.Da
             for key, column in ((name, mean), (f"{name}_sd", sd)):
                 effects.setdefault(key, np.full(len(names), np.nan))[here] = column[here]
     return pd.DataFrame(table | effects)
-
-
-def _typing_inflation(columns: np.ndarray, values: np.ndarray) -> float:
-    """How much regression overstates a typical marker's evidence, as it does when the extremes
-    are the ones typed: the true variance of its score over the variance that regression assumes."""
-    squares = columns[:: math.ceil(len(columns) / _MARKERS_CHECKED)].astype(float) ** 2
-    assumed = squares.sum(axis=1) * (values**2).mean()
-    return float(np.median(squares @ values**2 / np.maximum(assumed, 1e-12)))

@@ -13,7 +13,6 @@ _WAY_OUT = {
     "interrupted": "The run was interrupted.",
 }
 _FEWEST_REWEIGHTED = 100
-_SELECTIVE_TYPING = 1.3
 
 
 def estimate(summary: dict[str, Any] | None) -> str | None:
@@ -102,11 +101,11 @@ def warnings(view: TraitView) -> list[Text]:
         )
     if by_bic := summary.get("bic"):
         most = by_bic["most_markers"]
-        if by_bic["typing_inflation"] > _SELECTIVE_TYPING:
+        if by_bic["selective_typing"]:
             found.append(
                 "Individuals with extreme values were typed more than others, so regression on "
-                f"markers overstates evidence and effects about {by_bic['typing_inflation']:.1f} "
-                "times where typing is incomplete. --method mcmc does not."
+                "markers overstates evidence and effects where typing is incomplete. "
+                "--method mcmc does not."
             )
     if summary["n_qtl"].get(str(most), 0) > 0.01 and not (by_bic and by_bic["candidates"] == most):
         way_out = "--max-qtl" if most == settings["max_qtl"] else "--delta"

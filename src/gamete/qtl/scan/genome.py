@@ -25,11 +25,12 @@ from gamete.qtl.scan.engine import Engine
 from gamete.qtl.scan.mixed import Kinship
 from gamete.qtl.scan.pair_grid import build_track, plan_tracks
 from gamete.qtl.scan.pairs import scan_pairs
-from gamete.qtl.scan.permutations import Permutations, is_selective, typing_strata
+from gamete.qtl.scan.permutations import Permutations
 from gamete.qtl.scan.phenotypes import choose_model, prepare_phenotypes
 from gamete.qtl.scan.regions import Region, build_regions
 from gamete.qtl.scan.result import ScanResult
 from gamete.qtl.scan.summary import TABLES, add_pairs, summarise
+from gamete.qtl.selective import is_selective, typing_strata
 from gamete.qtl.traits import TRANSFORMS, Names, choose_covariates, code_words, split_names
 
 _MOST_PERMUTATIONS = 1_000_000
