@@ -43,6 +43,7 @@ def describe_cross(cross: Cross) -> dict[str, Any]:
         "design": cross.design.name,
         "alleles": list(cross.alleles),
         "individuals": len(cross),
+        "males": None if cross.male is None else int(cross.male.sum()),
         "chromosomes": [chromosome.name for chromosome in cross.chromosomes],
         "effects": describe_effects(cross),
         "notes": list(cross.notes),

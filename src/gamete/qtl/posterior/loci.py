@@ -57,7 +57,8 @@ def _describe(
     if "maternal" in quantities:
         parents = [quantities[name] for name in ("maternal", "paternal") if name in quantities]
         quantities["additive"] = np.mean(parents, axis=0)
-    quantities["share"] = variance_of(coding, rows.effects) / draws.total_variance[rows.draw]
+    share = variance_of(coding, rows.effects) / draws.total_variance[rows.draw]
+    quantities["share"] = np.minimum(share, 1)  # the total is over this sample's genotypes
     summary: dict[str, Any] = {
         "chr": chromosome.name,
         "pos": round(float(sites.position[site]), 6),

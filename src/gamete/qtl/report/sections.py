@@ -36,7 +36,7 @@ def build_report(result: Result) -> Report:
     for view in views[:_TRAITS_WITH_FIGURES]:
         sections += _trait_sections(view, brief=few, alone=len(views) == 1)
     notes: list[Block] = [Text(" ".join([cross["effects"], *cross["notes"]]))]
-    if "X" in cross["chromosomes"] and cross["design"] in ("bc", "f2"):
+    if "X" in cross["chromosomes"] and cross["males"] and cross["design"] in ("bc", "f2"):
         notes.append(Text("On a male's X, additive is the difference of his two alleles.", "note"))
     notes += [
         Text(f"Skipped {name}: {why}", "warning") for name, why in result.summary["skipped"].items()
