@@ -93,7 +93,7 @@ def beside_qtl(dense):
     seconds = min(cpu_seconds(scan)[0] for _ in range(2))
     theirs = peer("scan_qtl.R", HYPER, "pairs", "hk", 2, 20)
     job = "hyper, two-locus Haley-Knott scan at 2 cM, CPU of the call"
-    yield race(job, seconds, "R/qtl", theirs.first_part, "")
+    yield race(job, seconds, "R/qtl", theirs.first_part, "20")
 
 
 def write_traits(folder, cross, count, missing):
