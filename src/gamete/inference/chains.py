@@ -9,8 +9,8 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -61,11 +61,20 @@ class RunSettings:
         require_range("--max-time", self.max_time, 0, math.inf)
         count_jobs(self.jobs)
 
+    def describe(self) -> dict[str, Any]:
+        """For a result's settings, which hold the seed apart and are the same for any `jobs`."""
+        return {key: value for key, value in asdict(self).items() if key not in ("seed", "jobs")}
+
 
 class Run(NamedTuple):
     samples: Samples  # each [chain, draw, ...]
     thin: int
     stop: Stop
+
+    def describe(self) -> dict[str, Any]:
+        """For the key "run" of a result."""
+        chains, draws = next(iter(self.samples.values())).shape[:2]
+        return {"chains": chains, "draws": draws, "thin": self.thin, "stop": self.stop}
 
 
 def count_jobs(jobs: int | None) -> int:

@@ -5,8 +5,8 @@ R-hat and effective sample sizes (ESS) follow Vehtari, Gelman, Simpson, Carpente
 """
 
 import math
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
@@ -89,6 +89,27 @@ def shortfall(summary: Summary) -> float:
 def probability_shortfall(error: float) -> float:
     """`shortfall` for a probability with this Monte Carlo error."""
     return _on_side_of_one((error / MAX_PROBABILITY_ERROR) ** 2, met=error < MAX_PROBABILITY_ERROR)
+
+
+class Verdict(NamedTuple):
+    shortfall: float  # for `run_chains`
+    summary: dict[str, Any]  # the keys "converged" and "convergence" of a result
+
+
+def judge(quantities: Mapping[str, Summary], probability_errors: Mapping[str, float]) -> Verdict:
+    """The convergence rule, on all that a fit reports."""
+    shortfalls = {name: probability_shortfall(error) for name, error in probability_errors.items()}
+    shortfalls |= {name: shortfall(quantity) for name, quantity in quantities.items()}
+    slowest = max(shortfalls, key=shortfalls.__getitem__)
+    sizes = (ess for q in quantities.values() for ess in (q["ess"], q["ess_tail"]) if ess)
+    figures = {
+        "max_rhat": max((q["rhat"] for q in quantities.values() if q["rhat"]), default=None),
+        "min_ess": min(sizes, default=None),
+        "max_probability_mcse": max(probability_errors.values(), default=None),
+        "slowest": slowest,
+    }
+    factor = shortfalls[slowest]
+    return Verdict(factor, {"converged": factor <= 1, "convergence": figures})
 
 
 def _on_side_of_one(factor: float, *, met: bool) -> float:

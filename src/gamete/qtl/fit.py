@@ -61,7 +61,6 @@ def describe_fit(
 ) -> TraitFit:
     """`genetic[draw, individual]` are genetic values in the trait's units."""
     residuals = marker_residuals(model, posterior, rng)
-    chains, draws = posterior.draws.shape
     summary = posterior.summary | {
         "trait": model.response.kind,
         "straightened": model.response.straightened,
@@ -69,7 +68,7 @@ def describe_fit(
         "notes": list(model.trait.notes),
         "residuals": check_normality(model, residuals, posterior.summary["converged"]),
         "sensitivity": prior_sensitivity(model, posterior),
-        "run": {"chains": chains, "draws": draws, "thin": run.thin, "stop": run.stop},
+        "run": run.describe(),
     }
     tables = tabulate(model, posterior, residuals)
     tables["genetic_values"] = tabulate_predictions(model, genetic)

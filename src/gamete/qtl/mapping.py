@@ -139,7 +139,7 @@ def map_qtl(
         "sex": sex,
         "step": step,
         **asdict(marker_model),
-        **{key: value for key, value in asdict(run).items() if key not in ("seed", "jobs")},
+        **run.describe(),
     }
     result = QtlResult(
         summary,

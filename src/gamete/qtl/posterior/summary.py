@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 
 from gamete.inference.chains import Samples
-from gamete.inference.diagnostics import (
-    Summary,
-    probability_error,
-    probability_shortfall,
-    shortfall,
-    summarise,
-)
+from gamete.inference.diagnostics import Summary, judge, probability_error, summarise
 from gamete.qtl.model import TraitModel
 from gamete.qtl.posterior.draws import QtlDraws, unpack
 from gamete.qtl.posterior.loci import Locus, describe_loci
@@ -64,22 +58,8 @@ def summarise_posterior(model: TraitModel, samples: Samples) -> Posterior:
         for locus in summary["loci"]
         for x in locus["interactions"]
     }
-    quantities = dict(_quantities(summary))
-    shortfalls = {name: probability_shortfall(error) for name, error in errors.items()}
-    shortfalls |= {name: shortfall(quantity) for name, quantity in quantities.items()}
-    worst = max(shortfalls, key=shortfalls.__getitem__)
-    summary["convergence"] = {
-        "max_rhat": max((q["rhat"] for q in quantities.values() if q["rhat"]), default=None),
-        "min_ess": min(
-            (ess for q in quantities.values() for ess in (q["ess"], q["ess_tail"]) if ess),
-            default=None,
-        ),
-        "max_probability_mcse": max(errors.values()),
-        "slowest": worst,
-    }
-    return Posterior(
-        draws, loci, pairs, {"converged": shortfalls[worst] <= 1} | summary, shortfalls[worst]
-    )
+    verdict = judge(dict(_quantities(summary)), errors)
+    return Posterior(draws, loci, pairs, verdict.summary | summary, verdict.shortfall)
 
 
 def label(place: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from gamete.core.result import Result
 from gamete.qtl.report import plots, rows, words
 from gamete.qtl.report.view import TraitView
 from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.sampling import describe_convergence, parameter_table
 
 _TRAITS_IN_FULL = 3  # on the terminal
 _TRAITS_WITH_FIGURES = 12
@@ -64,7 +65,9 @@ def _overview(views: list[TraitView]) -> Section:
     settled = sum(view.summary["converged"] for view in views)
     blocks.append(Text(f"{settled:,} of {len(views):,} traits converged."))
     for view in views:
-        blocks += words.warnings(view) + [words.convergence(view)] * (not view.summary["converged"])
+        blocks += words.warnings(view) + [describe_convergence(view.summary, view.name)] * (
+            not view.summary["converged"]
+        )
     if len(views) > _TRAITS_WITH_FIGURES:
         blocks.append(Text(f"The report details the first {_TRAITS_WITH_FIGURES} traits.", "note"))
     return Section("All traits", blocks, brief=True)
@@ -91,7 +94,11 @@ def _trait_sections(view: TraitView, *, brief: bool, alone: bool) -> list[Sectio
         *_table([row for locus in loci for row in rows.interactions(locus)], _INTERACTIONS),
         *_table([rows.model(model) for model in summary.get("models", [])], _MODELS),
     ]
-    trust: list[Block] = [*words.warnings(view), words.convergence(view), words.sensitivity(view)]
+    trust: list[Block] = [
+        *words.warnings(view),
+        describe_convergence(view.summary, view.name),
+        words.sensitivity(view),
+    ]
     trust += [words.bic(view)] if "bic" in summary else []
     trust += map(Text, summary["notes"])
     effects: list[Block] = [
@@ -158,8 +165,5 @@ def _sensitivity(view: TraitView) -> Table:
 
 
 def _parameters(view: TraitView) -> Table:
-    names = {"name": "Parameter", "mean": "Mean", "sd": "SD", "q2.5": "2.5%", "q97.5": "97.5%"}
-    names |= {"ess": "ESS", "rhat": "R-hat"}
-    frame = view.table("parameters")[list(names)].rename(columns=names)
     caption = "h2 is the QTL's share of the variance left by covariates; sigma2 is the residual's"
-    return Table(frame, caption, {"ESS": ",.0f", "R-hat": ".3f"})
+    return parameter_table(view.table("parameters"), caption)

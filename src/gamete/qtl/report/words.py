@@ -7,11 +7,6 @@ from gamete.qtl.posterior.summary import label
 from gamete.qtl.report.view import TraitView
 from gamete.report.document import Text
 
-_WAY_OUT = {
-    "draws": "Leave out --draws to run until converged.",
-    "time": "Time ran out; give a larger --max-time.",
-    "interrupted": "The run was interrupted.",
-}
 _FEWEST_REWEIGHTED = 100
 
 
@@ -42,24 +37,6 @@ def answer(view: TraitView) -> Text:
         f"({h2['q2.5']:.0%} to {h2['q97.5']:.0%})"
         + (f", and the polygenic term {polygenic['mean']:.0%}." if polygenic else "."),
         "lead",
-    )
-
-
-def convergence(view: TraitView) -> Text:
-    run, worst = view.summary["run"], view.summary["convergence"]
-    length = f"{run['chains']} chain{'s' * (run['chains'] > 1)} of {run['draws']:,} draws"
-    figures = "too few draws to judge"
-    if None not in (worst["max_rhat"], worst["min_ess"]):
-        figures = (
-            f"R-hat at most {worst['max_rhat']:.3f}, ESS at least {worst['min_ess']:,.0f}, "
-            f"Monte Carlo error of probabilities at most {worst['max_probability_mcse']:.3f}"
-        )
-    if view.summary["converged"]:
-        return Text(f"Converged in {length}: {figures}.")
-    return Text(
-        f"{view.name} has not converged in {length}: {figures}. The slowest is "
-        f"{worst['slowest']}. {_WAY_OUT[run['stop']]}",
-        "warning",
     )
 
 

@@ -1,0 +1,54 @@
+"""What every sampler's report says of its run and its parameters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from gamete.report.document import Table, Text
+
+_WAY_OUT = {
+    "draws": "Leave out --draws to run until converged.",
+    "time": "Time ran out; give a larger --max-time.",
+    "interrupted": "The run was interrupted.",
+}
+_COLUMNS = {
+    "name": "Parameter",
+    "mean": "Mean",
+    "sd": "SD",
+    "q2.5": "2.5%",
+    "q97.5": "97.5%",
+    "ess": "ESS",
+    "rhat": "R-hat",
+}
+
+
+def describe_convergence(summary: Mapping[str, Any], subject: str = "The sampler") -> Text:
+    """`summary` has the keys of `Run.describe` under "run", beside those of `judge`."""
+    run, worst = summary["run"], summary["convergence"]
+    length = f"{run['chains']} chain{'s' * (run['chains'] > 1)} of {run['draws']:,} draws"
+    forms = {
+        "max_rhat": "R-hat at most {:.3f}",
+        "min_ess": "ESS at least {:,.0f}",
+        "max_probability_mcse": "Monte Carlo error of probabilities at most {:.3f}",
+    }
+    known = [form.format(worst[key]) for key, form in forms.items() if _is_finite(worst[key])]
+    figures = ", ".join(known) or "too few draws to judge"
+    if summary["converged"]:
+        return Text(f"Converged in {length}: {figures}." if known else f"Converged in {length}.")
+    return Text(
+        f"{subject} has not converged in {length}: {figures}. The slowest is "
+        f"{worst['slowest']}. {_WAY_OUT[run['stop']]}",
+        "warning",
+    )
+
+
+def parameter_table(parameters: pd.DataFrame, caption: str = "") -> Table:
+    """From a frame with the column "name" and those of a summary."""
+    frame = parameters[list(_COLUMNS)].rename(columns=_COLUMNS)
+    return Table(frame, caption, {"ESS": ",.0f", "R-hat": ".3f"})
+
+
+def _is_finite(figure: float | None) -> bool:
+    """An infinite figure is null once saved, and a loaded result must report the same."""
+    return figure is not None and figure < float("inf")
