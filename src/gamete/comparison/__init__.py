@@ -1,0 +1,1 @@
+"""`gamete compare`: saved results side by side."""

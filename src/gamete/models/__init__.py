@@ -1,0 +1,1 @@
+"""Users' own models: sampling them, choosing among them, and their reports."""

@@ -1,0 +1,1 @@
+"""`gamete select`: which terms of a regression matter."""
