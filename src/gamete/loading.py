@@ -1,24 +1,45 @@
 """Opening a saved result of any kind."""
 
+import importlib
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 
 from gamete.core.storage import read
-from gamete.qtl.checking.result import CheckResult
-from gamete.qtl.result import QtlResult
-from gamete.qtl.scan.result import ScanResult
-from gamete.qtl.simulated import SimulatedCross
 from gamete.report.reported import ReportedResult
 
-_KINDS: dict[str, type[ReportedResult]] = {
-    kind.kind: kind for kind in (QtlResult, ScanResult, CheckResult, SimulatedCross)
+_CLASSES = {
+    "check": "qtl.checking.result.CheckResult",
+    "compare": "comparison.result.ComparisonResult",
+    "model": "models.result.ModelResult",
+    "model-choice": "models.result.ChoiceResult",
+    "modes": "models.result.ModeResult",
+    "qtl": "qtl.result.QtlResult",
+    "scan": "qtl.scan.result.ScanResult",
+    "select": "selection.result.SelectionResult",
+    "simulated-cross": "qtl.simulated.SimulatedCross",
 }
+
+
+class Kinds(Mapping[str, type[ReportedResult]]):
+    """Each kind's class, imported only when asked for, since some bring Numba with them."""
+
+    def __getitem__(self, kind: str) -> type[ReportedResult]:
+        module, _, name = _CLASSES[kind].rpartition(".")
+        return getattr(importlib.import_module(f"gamete.{module}"), name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
 
 
 def load(path: str | PathLike[str]) -> ReportedResult:
     """The result that `--out` or `save` wrote, given its folder or its result.json."""
-    result = read(path, _KINDS)
-    if isinstance(result, SimulatedCross):
+    result = read(path, Kinds())
+    # A simulator keeps its data in files beside the result.
+    if read_data := getattr(result, "read_data", None):
         place = Path(path).expanduser()
-        result.read_data(place if place.is_dir() else place.parent)
+        read_data(place if place.is_dir() else place.parent)
     return result
