@@ -122,9 +122,9 @@ def _leave_out(terms: np.ndarray, log_cpo: float, efficiency: float) -> tuple[fl
 def _pointwise_doubts(k: np.ndarray, limit: float, variance: np.ndarray) -> dict[str, str]:
     doubts = {}
     if (k > limit).any():
+        advice = "Take more draws." if limit < _HIGHEST_K else "Look for outliers or overfitting."
         doubts["elpd_loo"] = (
-            f"LOO is unreliable: Pareto k is above {limit:.2g} for {_count(k, limit)}. "
-            + ("Take more draws." if limit < _HIGHEST_K else "Refit without such observations.")
+            f"LOO is unreliable: Pareto k is above {limit:.2g} for {_count(k, limit)}. {advice}"
         )
     if (variance > _HIGHEST_WAIC_VARIANCE).any():
         doubts["elpd_waic"] = (

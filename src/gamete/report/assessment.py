@@ -1,7 +1,7 @@
 """What a report says of one model's evidence, criteria and predictive checks."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import pandas as pd
@@ -20,12 +20,11 @@ CRITERIA = {
     "bic": ("BIC", "parameter_count"),
 }
 _MEANINGS = {
-    "elpd_loo": "LOO elpd: the leave-one-out log predictive density; higher is better.",
-    "elpd_waic": "WAIC elpd approximates it.",
-    "lpml": "LPML, the sum of the log conditional predictive ordinates (CPO), estimates it too.",
-    "dic_plug_in": "Plug-in pD: the mean deviance less the deviance at the posterior mean.",
-    "dic_variance": "Variance pD: half the variance of the deviance. Lower DIC is better.",
+    "elpd_loo": "LOO, WAIC and LPML (the sum of log CPO) score left-out data: higher is better.",
     "bic": "Lower BIC is better.",
+    "dic_variance": "DIC is the mean deviance plus pD: lower is better.",
+    "dic_plug_in": "Plug-in pD is the mean deviance less the deviance at the posterior mean.",
+    "pd_variance": "Variance pD is half the variance of the deviance.",
 }
 _CHECK_COLUMNS = {
     "observed": "Observed",
@@ -57,9 +56,14 @@ def assessment_sections(result: Result) -> list[Section]:
     return sections
 
 
-def explain_criteria(criteria: Mapping[str, Any]) -> str:
+def explain_criteria(criteria: Container[str]) -> str:
     """What each of these criteria is, and which way is better."""
     return " ".join(meaning for key, meaning in _MEANINGS.items() if key in criteria)
+
+
+def select_columns(frame: pd.DataFrame, headers: Mapping[str, str]) -> pd.DataFrame:
+    """Those of the columns that the frame has, in this order and under these headers."""
+    return frame.filter(list(headers)).rename(columns=headers)
 
 
 def with_error(value: float, error: float | None) -> str:
@@ -150,6 +154,6 @@ def _hardest_table(observations: pd.DataFrame) -> Table:
         "elpd_loo": "LOO elpd",
         "pareto_k": "Pareto k",
     }
-    lowest = observations.nsmallest(_LOWEST_SHOWN, "elpd_loo").filter(names).rename(columns=names)
+    lowest = select_columns(observations.nsmallest(_LOWEST_SHOWN, "elpd_loo"), names)
     caption = "The observations that the rest predict worst."
     return Table(lowest, caption, dict.fromkeys(["Log CPO", "LOO elpd", "Pareto k"], "z,.2f"))
