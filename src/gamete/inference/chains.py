@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -109,6 +109,32 @@ def run_chains(
                 raise
             stop = "interrupted"
     return Run(runner.samples(), runner.thin, stop)
+
+
+class Judged(Protocol):
+    @property
+    def shortfall(self) -> float: ...
+
+
+Description = TypeVar("Description", bound=Judged)
+
+
+def run_and_describe(
+    start: Callable[[np.random.Generator], Chain],
+    describe: Callable[[Samples], Description],
+    settings: RunSettings,
+    label: str = "Sampling",
+) -> tuple[Run, Description]:
+    """`run_chains`, where the description that judges the draws is also the one to report."""
+    latest: Description | None = None
+
+    def shortfall(samples: Samples) -> float:
+        nonlocal latest
+        latest = describe(samples)
+        return latest.shortfall
+
+    run = run_chains(start, shortfall, settings, label)
+    return run, latest if latest is not None and run.stop == "converged" else describe(run.samples)
 
 
 class _Worker:

@@ -96,10 +96,15 @@ class Verdict(NamedTuple):
     summary: dict[str, Any]  # the keys "converged" and "convergence" of a result
 
 
-def judge(quantities: Mapping[str, Summary], probability_errors: Mapping[str, float]) -> Verdict:
+def judge(
+    quantities: Mapping[str, Summary],
+    probability_errors: Mapping[str, float],
+    other_shortfalls: Mapping[str, float] | None = None,
+) -> Verdict:
     """The convergence rule, on all that a fit reports."""
     shortfalls = {name: probability_shortfall(error) for name, error in probability_errors.items()}
     shortfalls |= {name: shortfall(quantity) for name, quantity in quantities.items()}
+    shortfalls |= other_shortfalls or {}
     slowest = max(shortfalls, key=shortfalls.__getitem__)
     sizes = (ess for q in quantities.values() for ess in (q["ess"], q["ess_tail"]) if ess)
     figures = {

@@ -1,13 +1,14 @@
 """Fitting one trait: run the chains, then describe what they found."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gamete.core.result import Draws
-from gamete.inference.chains import Chain, Run, RunSettings, Samples, run_chains
+from gamete.inference.chains import Chain, Run, RunSettings, run_and_describe
 from gamete.qtl.chain import QtlChain
 from gamete.qtl.model import TraitModel
 from gamete.qtl.posterior.arrays import label_draws
@@ -43,17 +44,7 @@ def fit_trait(model: TraitModel, settings: RunSettings) -> TraitFit:
 def sample_posterior(
     model: TraitModel, start: Callable[[np.random.Generator], Chain], settings: RunSettings
 ) -> tuple[Run, Posterior]:
-    checked: Posterior | None = None
-
-    def shortfall(samples: Samples) -> float:
-        nonlocal checked
-        checked = summarise_posterior(model, samples)
-        return checked.shortfall
-
-    run = run_chains(start, shortfall, settings, model.trait.name)
-    if checked is None or run.stop != "converged":
-        checked = summarise_posterior(model, run.samples)
-    return run, checked
+    return run_and_describe(start, partial(summarise_posterior, model), settings, model.trait.name)
 
 
 def describe_fit(

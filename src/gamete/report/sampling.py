@@ -21,6 +21,16 @@ _COLUMNS = {
     "ess": "ESS",
     "rhat": "R-hat",
 }
+_SAMPLER_COLUMNS = {
+    "step": "Step",
+    "parameters": "Parameters",
+    "acceptance": "Accepted",
+    "name": "Model",
+    "beta": "Power of the likelihood",
+    "swap_acceptance": "Swaps with the next accepted",
+    "log_weight": "Log weight",
+    "share": "Share of draws",
+}
 
 
 def describe_convergence(summary: Mapping[str, Any], subject: str = "The sampler") -> Text:
@@ -47,6 +57,19 @@ def parameter_table(parameters: pd.DataFrame, caption: str = "") -> Table:
     """From a frame with the column "name" and those of a summary."""
     frame = parameters[list(_COLUMNS)].rename(columns=_COLUMNS)
     return Table(frame, caption, {"ESS": ",.0f", "R-hat": ".3f"})
+
+
+def sampler_tables(sampler: Mapping[str, Any]) -> list[Table]:
+    """For the key "sampler" of a general sampler's result: its steps, and any levels."""
+    captions = {
+        "steps": "The steps of a sweep, with the share of proposals accepted",
+        "levels": "The levels that the chains move among",
+    }
+    return [
+        Table(pd.DataFrame(sampler[key]).rename(columns=_SAMPLER_COLUMNS), caption)
+        for key, caption in captions.items()
+        if key in sampler
+    ]
 
 
 def _is_finite(figure: float | None) -> bool:

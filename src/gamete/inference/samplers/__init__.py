@@ -1,0 +1,1 @@
+"""Samplers for any model that a user writes as functions."""

@@ -1,0 +1,95 @@
+"""`gamete.sample`: the posterior of a user's model."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+
+import numpy as np
+
+from gamete.core.errors import InputError, choose
+from gamete.core.result import Provenance
+from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.inference.marginal.estimate import Fit
+from gamete.inference.marginal.evidence import choose_methods, estimate_evidence
+from gamete.inference.marginal.stones import ladder_estimate
+from gamete.inference.predictive import Statistic
+from gamete.inference.samplers.budget import Budget
+from gamete.inference.samplers.jumps import Jump
+from gamete.inference.samplers.levels import joined_models, sample_by_sintering, sample_by_tempering
+from gamete.inference.samplers.model import Model
+from gamete.inference.samplers.posterior import Sampled, sample_plainly
+from gamete.inference.samplers.slots import whole_model
+from gamete.inference.samplers.tempering import PRIOR_ONLY, ladder_powers, sample_in_parallel
+from gamete.inference.samplers.threads import for_functions
+from gamete.inference.samplers.walker import Walker
+from gamete.models.describing import TABLES, check_outputs, model_result, require_model
+from gamete.models.result import ModelResult
+
+_SAMPLERS = {
+    "none": sample_plainly,
+    "parallel": sample_in_parallel,
+    "simulated": sample_by_tempering,
+}
+
+
+def sample(
+    model: Model,
+    *,
+    tempering: str | None = None,
+    sintering: Sequence[Jump] | None = None,
+    evidence: str | Sequence[str] | None = "auto",
+    statistics: Mapping[str, Statistic] | None = None,
+    chains: int = RunSettings.chains,
+    draws: int | None = None,
+    warmup: int = RunSettings.warmup,
+    thin: int = RunSettings.thin,
+    max_time: float = RunSettings.max_time,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    out: str | PathLike[str] | None = None,
+) -> ModelResult:
+    """Sample a model until converged, and estimate its marginal likelihood and criteria.
+
+    `tempering` is "parallel" or "simulated", and `sintering` gives the jumps to coarser models.
+    `evidence` is "auto", "all", "none", or some of "laplace", "chib", "bridge" and
+    "stepping-stones". `statistics` are functions of data to check. See docs/models.md.
+    """
+    require_model(model)
+    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    tempering, methods = choose("tempering", str(tempering), _SAMPLERS), choose_methods(evidence)
+    if sintering is not None and tempering != "none":
+        raise InputError("Give either tempering or sintering, not both.")
+    if statistics and model.replicate is None:
+        raise InputError("statistics are checked on replicated data. Give the model `replicate`.")
+    if out is not None:
+        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
+    models = [model] if sintering is None else joined_models(model, sintering)
+    budget, slot = Budget(for_functions(run, models, sintering or ())), whole_model(model)
+    check_outputs(model, Walker([slot], budget.rng).theta, budget.rng)
+
+    if sintering is None:
+        sampled = _SAMPLERS[tempering](model, budget)
+    else:
+        sampled = sample_by_sintering(model, sintering, budget)
+    posterior = sampled.posterior
+    if not posterior.thetas.size:
+        raise InputError("The run ended before any draw of the model itself. Allow a longer one.")
+    fit = Fit(slot, posterior.thetas, posterior.parts, budget.rng)
+    estimated = None
+    if methods and sampled.run.stop != "interrupted":
+        known = _from_ladder(sampled) if tempering == "parallel" else {}
+        estimated = estimate_evidence(fit, methods, sampled.run.thin, budget, known)
+
+    summary = {"run": sampled.run.describe(), "sampler": sampled.method, "evidence": estimated}
+    settings = {"sampler": sampled.method["method"], "evidence": methods, **run.describe()}
+    result = model_result(fit, posterior, summary, Provenance(settings, seed), statistics)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _from_ladder(sampled: Sampled) -> dict:
+    """Parallel tempering has laid stepping stones all the way from the prior."""
+    betas = np.array([level["beta"] for level in sampled.method["levels"]])
+    stones = ladder_estimate(sampled.run.samples["parts"], ladder_powers(PRIOR_ONLY, betas))
+    return {"stepping-stones": stones} if np.isfinite(stones.se or 0) else {}

@@ -1,0 +1,81 @@
+"""The reports on a user's model."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamete.core.result import Result
+from gamete.models.plots import draw_cooling, draw_marginals, grid_size
+from gamete.report.assessment import assessment_sections
+from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.sampling import describe_convergence, parameter_table, sampler_tables
+from gamete.report.traces import draw_traces
+
+_PLOTTED = 12
+_MODES_SHOWN, _PARAMETERS_SHOWN = 5, 20
+
+
+def model_report(result: Result) -> Report:
+    summary, series = result.summary, _series(result)
+    sampler, count = summary["sampler"], len(summary["parameters"])
+    answer: list[Block] = [parameter_table(result.tables["parameters"])]
+    answer.append(describe_convergence(summary))
+    if "round_trips" in sampler:
+        levels, trips = len(sampler["levels"]), sampler["round_trips"]
+        kept = len(next(iter(series.values()))[0])
+        words = f"{sampler['method'].capitalize()} made {trips:,} round trips over {levels} levels."
+        words += f" Of each chain's draws, {kept:,} are kept." * (kept != summary["run"]["draws"])
+        answer.append(Text(words))
+    which = f" The first {_PLOTTED} parameters are shown." * (count > _PLOTTED)
+    height = 0.5 + 1.2 * (len(series) if len(series) < 4 else (len(series) + 1) // 2)
+    marginals = partial(draw_marginals, series=series)
+    traces = partial(draw_traces, series=series)
+    plots = [
+        Plot("posterior", f"Marginal posteriors.{which}", marginals, grid_size(len(series))),
+        Plot("traces", "Each chain's draws in turn. They should overlap.", traces, (8, height)),
+    ]
+    sections = [
+        Section("Posterior", answer, brief=True),
+        Section("Distributions", plots[:1]),
+        *assessment_sections(result),
+        Section("The sampler", [plots[1], *sampler_tables(sampler)]),
+    ]
+    subtitle = f"{count:,} parameter{'s' * (count > 1)}"
+    if summary["data"]:
+        subtitle += f", {summary['data']['observations']:,} observations"
+    return Report(f"Posterior of {summary['name'] or 'the model'}", subtitle, sections)
+
+
+def _series(result: Result) -> dict[str, np.ndarray]:
+    assert result.draws is not None
+    arrays = [np.atleast_3d(values) for _, values in result.draws.variables.values()]
+    columns = (array[:, :, i] for array in arrays for i in range(array.shape[2]))
+    return dict(zip(list(result.summary["parameters"])[:_PLOTTED], columns, strict=False))
+
+
+def modes_report(result: Result) -> Report:
+    summary, runs = result.summary, result.provenance.settings["runs"]
+    modes, best = summary["modes"], summary["modes"][0]
+    lead = (
+        f"The highest mode has log posterior density {best['log_posterior']:,.4f}, and "
+        f"{best['runs']} of {runs} runs ended on it. They found {len(modes)} in all."
+    )
+    columns: dict[str, Any] = {"Parameter": list(best["parameters"])[:_PARAMETERS_SHOWN]}
+    for mode in modes[:_MODES_SHOWN]:
+        header = f"Mode {len(columns)}"
+        columns[header] = [f"{mode['parameters'][name]:.6g}" for name in columns["Parameter"]]
+        columns[header] += [f"{mode['log_posterior']:,.4f}", str(mode["runs"])]
+    columns["Parameter"] += ["Log posterior density", "Runs"]
+    caption = "A mode's height says little of its probability: for that, sample with tempering."
+    blocks: list[Block] = [Text(lead, "lead"), Table(pd.DataFrame(columns), caption)]
+    if not summary["finished"]:
+        blocks.append(Text("Time ran out before the runs had cooled. Raise max_time.", "warning"))
+    elif not summary["converged"]:
+        doubt = "Only one run found the highest, so there may be higher. Raise runs or sweeps."
+        blocks.append(Text(doubt, "warning"))
+    draw = partial(draw_cooling, cooling=result.tables["cooling"], top=best["log_posterior"])
+    plot = Plot("cooling", "How far each run was below the highest mode as it cooled.", draw)
+    sections = [Section("Modes", blocks, brief=True), Section("Cooling", [plot])]
+    return Report(f"Modes of {summary['name'] or 'the model'}", "Simulated annealing", sections)
