@@ -16,7 +16,7 @@ SKIPPED = {"skipped": {"bridge": "A parameter is discrete."}}
         (stated(0.0, data=(0, 0, 0)), "'a' and 'b' were fitted to different data: 2 and 3 obs"),
         (stated(0.0, data=(0, 1)), "both have 2 observations, but their values differ"),
         (stated(0.0, data=None), "no record of the data for 'b'"),
-        (stated(0.0, flat=["slope"]), "only 'b' has a flat prior on slope.*proper prior, or use"),
+        (stated(0.0, flat=["slope"]), "only 'b' has a flat prior on slope.*proper prior.$"),
         (stated(None, evidence=SKIPPED), "'b' has no marginal likelihood. A parameter is discrete"),
         (3.5, "object of type float"),
         ("nowhere", "no saved result at nowhere"),
@@ -39,6 +39,8 @@ def test_a_flat_prior_must_be_shared_element_by_element():
 
 def test_criteria_alone_can_be_compared_without_a_bayes_factor(tmp_path):
     fits = stated(0.0, flat=["b"], criteria={"bic": 7.25}), stated(None, criteria={"bic": 9.0})
+    with pytest.raises(InputError, match="or use --criteria-only"):
+        gamete.compare(fits)
     result = gamete.compare(fits, criteria_only=True, out=tmp_path)
     assert list(result.tables["models"]) == ["name", "converged", "bic"]
     assert str(gamete.load(tmp_path)) == str(result)
@@ -57,7 +59,7 @@ def test_bad_lists_of_folders_are_refused(tmp_path):
         ([], {}, "at least two results, and has 0"),
         ([a], {}, "at least two results, and has 1"),
         ([a, a / "result.json"], {}, "given twice"),
-        ([a, tmp_path / "c"], {}, "'c' is a compare result, which has no marginal likelihood"),
+        ([a, tmp_path / "c"], {}, "'c' is a compare result with no marginal likelihood"),
         ([a, b], {"out": a}, "would replace a result being compared"),
         ([a, b], {"example": True}, "not both"),
         ([a, b], {"criteria_only": True, "prior": "1,1"}, "no effect"),

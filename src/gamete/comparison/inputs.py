@@ -14,7 +14,7 @@ from gamete.inference.evidence import require_shared_flat_priors
 Fit = str | os.PathLike[str] | Result
 Fits = Fit | Iterable[Fit] | Mapping[str, Fit]
 
-_CRITERIA_ONLY = "use --criteria-only to compare the models without Bayes factors"
+_CRITERIA_ONLY = ", or use --criteria-only to compare the models without Bayes factors"
 
 
 class _AnyKind(dict[str, type[Result]]):
@@ -53,21 +53,23 @@ def open_results(
 def require_comparable(results: Mapping[str, Result], criteria_only: bool) -> None:
     """Refuse results for which the comparison would mean nothing."""
     for name, result in results.items():
-        if not (result.summary.get("evidence") or result.summary.get("criteria")):
+        if not {"evidence", "criteria"} & result.summary.keys():
             raise InputError(
-                f"{name!r} is a {result.kind} result, which has no marginal likelihood or "
-                "criteria to compare. Give results of gamete.sample or gamete select."
+                f"{name!r} is a {result.kind} result with no marginal likelihood or criteria to "
+                "compare. Those come from gamete.sample, and from gamete select when it "
+                "enumerates the subsets with a score other than bic."
             )
     _require_same_data({name: result.summary.get("data") for name, result in results.items()})
+    bare = [name for name, result in results.items() if not result.summary.get("criteria")]
     if not criteria_only:
-        _require_bayes_factors(results)
-    elif bare := [name for name, result in results.items() if not result.summary.get("criteria")]:
+        _require_bayes_factors(results, "" if bare else _CRITERIA_ONLY)
+    elif bare:
         raise InputError(
             f"{bare[0]!r} has no criteria. Leave it out, or leave out --criteria-only."
         )
 
 
-def _require_bayes_factors(results: Mapping[str, Result]) -> None:
+def _require_bayes_factors(results: Mapping[str, Result], other_way: str) -> None:
     for name, result in results.items():
         evidence = result.summary.get("evidence") or {}
         if evidence.get("log_marginal_likelihood") is None:
@@ -75,10 +77,10 @@ def _require_bayes_factors(results: Mapping[str, Result]) -> None:
             reasons = "".join(f" {why}" for why in dict.fromkeys(skipped))
             raise InputError(
                 f"{name!r} has no marginal likelihood.{reasons} Fit it again with an estimate of "
-                f"its evidence, or {_CRITERIA_ONLY}."
+                f"its evidence{other_way}."
             )
     flat = {name: flat_parameters(result.summary) for name, result in results.items()}
-    require_shared_flat_priors(flat, f", or {_CRITERIA_ONLY}")
+    require_shared_flat_priors(flat, other_way)
 
 
 def flat_parameters(summary: Mapping[str, Any]) -> list[str]:

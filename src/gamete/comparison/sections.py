@@ -144,7 +144,12 @@ def _evidence_sections(models: Sequence[Model], flat: Sequence[str]) -> list[Sec
             "same prior on the same quantity in each."
         )
         blocks.append(Text(shared, "note"))
-    table = Table(pd.DataFrame(odds), f"The odds are of {best} to that model.")
+    formats = {
+        "Prior probability": ".4g",
+        "Posterior probability": ".4g",
+        "Monte Carlo error": ".2g",
+    }
+    table = Table(pd.DataFrame(odds), f"The odds are of {best} to that model.", formats)
     return [Section("Evidence", blocks, brief=True), Section("Probabilities and odds", [table])]
 
 
@@ -160,7 +165,8 @@ def _criteria_sections(models: Sequence[Model]) -> list[Section]:
     brief: list[Block] = [Table(frame, caption, dict.fromkeys(labels.values(), "z,.1f"))]
     doubted = {key: [x["name"] for x in models if key in x["unreliable"]] for key in labels}
     if listed := [f"{labels[key]} for {', '.join(x)}" for key, x in doubted.items() if x]:
-        brief.append(Text(f"Unreliable: {'; '.join(listed)}. The report says why.", "warning"))
+        doubt = f"These are unreliable, for reasons that the report details: {'; '.join(listed)}."
+        brief.append(Text(doubt, "warning"))
 
     detail: list[Block] = []
     if (sizes := select_columns(figures, _DETAIL_COLUMNS)).shape[1] > 1:

@@ -56,9 +56,10 @@ def _draw_checks(
     for panel, (name, check) in enumerate(checks.items(), 1):
         axes = figure.add_subplot(rows, _PANELS_A_ROW, panel)
         values = replicated[name].to_numpy()
-        levels, counts = np.unique(values.astype(np.float32), return_counts=True)
-        if len(levels) <= _BINS:
-            axes.vlines(levels, 0, counts, color=SKY, linewidth=4)
+        steps = np.round((values - values[0]) / (np.ptp(values) or 1), 6)
+        _, firsts, counts = np.unique(steps, return_index=True, return_counts=True)
+        if len(firsts) <= _BINS:  # a statistic of counts, which bins would comb
+            axes.vlines(values[firsts], 0, counts, color=SKY, linewidth=4)
         else:
             axes.stairs(*np.histogram(values, _BINS), fill=True, color=SKY)
         axes.axvline(check["observed"], color=RED if check["extreme"] else "black")
