@@ -1,9 +1,10 @@
 """A table's column read as IDs, numbers, a factor or one of a few states."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from gamete.formats.vocabulary import BLANK
 NOT_GIVEN, UNREADABLE = -1, -2
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0*)?(?:[eE]\+0+)?")
+_SENTINELS = (-9, -99, -999, -9999)
+_BLOCK_CELLS = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +99,33 @@ def read_numbers(
     return values
 
 
+def read_plain_numbers(columns: list[Column], size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`values[column, individual]`, and the columns that hold nothing else. Many at a time."""
+    values, clean = np.empty((len(columns), size)), np.empty(len(columns), bool)
+    width, done = 1 + _BLOCK_CELLS // size, 0
+    for _, group in groupby(columns, lambda column: (id(column.table), id(column.rows))):
+        alike = list(group)
+        table, rows = alike[0].table, alike[0].rows
+        for start in range(0, len(alike), width):
+            block = table.block(rows, np.array([c.index for c in alike[start : start + width]]))
+            found, doubtful = table.vocabulary.numbers(block)
+            blank = np.isnan(found)
+            doubtful[blank] = ~table.vocabulary.missing[block[blank]]
+            target = slice(done, done := done + block.shape[1])
+            values[target], clean[target] = found.T, ~doubtful.any(axis=0)
+    return values, clean
+
+
+def find_sentinels(names: Sequence[str], values: np.ndarray) -> dict[int, str]:
+    """A note for each of `values[column, row]` whose one negative number may stand for missing."""
+    lowest = np.fmin.reduce(values, axis=1)
+    return {
+        index: f"{names[index]} has {lowest[index]:g}, read as a value: NA means missing."
+        for index in np.flatnonzero(np.isin(lowest, _SENTINELS)).tolist()
+        if not (values[index][values[index] < 0] > lowest[index]).any()
+    }
+
+
 def _entries(table: Table, cells: np.ndarray, chosen: np.ndarray) -> Iterator[tuple[int, str]]:
     return zip(np.flatnonzero(chosen).tolist(), table.vocabulary.texts(cells[chosen]), strict=True)
 
@@ -103,14 +133,18 @@ def _entries(table: Table, cells: np.ndarray, chosen: np.ndarray) -> Iterator[tu
 def read_values(
     column: Column, describe: Callable[[int], str], problems: Problems
 ) -> np.ndarray | pd.api.extensions.ExtensionArray:
-    """Floats if at least half of the filled cells are numbers, and otherwise a factor's text."""
-    vocabulary = column.table.vocabulary
-    numbers = np.count_nonzero(~np.isnan(vocabulary.numbers(column.cells)[0]))
-    missing = vocabulary.missing[column.cells]
-    filled = np.count_nonzero(~(vocabulary.no_value[column.cells] if numbers else missing))
-    if 2 * numbers >= filled:
+    """Floats if the column is mostly numbers, and otherwise a factor's text."""
+    if is_mostly_numbers(column):
         return read_numbers(column.table, column.cells, describe, problems)
     return read_factor(column)
+
+
+def is_mostly_numbers(column: Column) -> bool:
+    """Whether at least half of the filled cells are."""
+    vocabulary = column.table.vocabulary
+    numbers = np.count_nonzero(~np.isnan(vocabulary.numbers(column.cells)[0]))
+    unfilled = vocabulary.no_value if numbers else vocabulary.missing
+    return bool(2 * numbers >= np.count_nonzero(~unfilled[column.cells]))
 
 
 def read_factor(column: Column) -> pd.api.extensions.ExtensionArray:

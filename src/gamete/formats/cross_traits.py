@@ -1,26 +1,30 @@
 """A cross's traits: the columns other than the markers, ID, sex and direction."""
 
 from functools import partial
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from gamete.core.errors import Problems
-from gamete.formats.columns import Column, read_factor, read_values, repeats
+from gamete.formats.columns import (
+    Column,
+    find_sentinels,
+    read_factor,
+    read_plain_numbers,
+    read_values,
+    repeats,
+)
 from gamete.formats.cross_cells import CrossCells
 from gamete.formats.files import require_size
 
 RESERVED = {"id", "sex", "pgm"}
-_SENTINELS = (-9, -99, -999, -9999)
-_BLOCK_CELLS = 250_000
 
 
 def read_traits(cells: CrossCells, problems: Problems, notes: list[str]) -> pd.DataFrame:
     _check_names(cells.columns, problems)
     columns = [c for c in cells.columns if c.name and c.name.casefold() not in RESERVED]
     require_size("The joined table of traits", 4 * len(columns) * len(cells))
-    values, clean = _read_plain_numbers(columns, len(cells))
+    values, clean = read_plain_numbers(columns, len(cells))
     factors = {}
     for index, column in enumerate(columns):
         if column.name in cells.stated.factors:
@@ -29,11 +33,8 @@ def read_traits(cells: CrossCells, problems: Problems, notes: list[str]) -> pd.D
             found = read_values(column, partial(cells.describe, column=column), problems)
             if not isinstance(found, np.ndarray):
                 factors[index] = found
-    lowest = np.fmin.reduce(values, axis=1)
-    for index in np.flatnonzero(np.isin(lowest, _SENTINELS)).tolist():
-        if index not in factors and not (values[index][values[index] < 0] > lowest[index]).any():
-            name = columns[index].name
-            notes.append(f"{name} has {lowest[index]:g}, read as a value: NA means missing.")
+    doubts = find_sentinels([column.name for column in columns], values)
+    notes += [note for index, note in doubts.items() if index not in factors]
     if not columns:
         notes.append("There are no traits. If they are in a second file, give --phenotypes.")
     ids = pd.Index(cells.ids or [str(number + 1) for number in range(len(cells))], name="id")
@@ -42,23 +43,6 @@ def read_traits(cells: CrossCells, problems: Problems, notes: list[str]) -> pd.D
         parts = [traits.drop(columns=list(factors)), pd.DataFrame(factors, ids)]
         traits = pd.concat(parts, axis=1).sort_index(axis=1)
     return traits.set_axis([column.name for column in columns], axis=1)
-
-
-def _read_plain_numbers(columns: list[Column], size: int) -> tuple[np.ndarray, np.ndarray]:
-    """`values[column, individual]`, and the columns that hold nothing else. Many at a time."""
-    values, clean = np.empty((len(columns), size)), np.empty(len(columns), bool)
-    width, done = 1 + _BLOCK_CELLS // size, 0
-    for _, group in groupby(columns, lambda column: (id(column.table), id(column.rows))):
-        alike = list(group)
-        table, rows = alike[0].table, alike[0].rows
-        for start in range(0, len(alike), width):
-            block = table.block(rows, np.array([c.index for c in alike[start : start + width]]))
-            found, doubtful = table.vocabulary.numbers(block)
-            blank = np.isnan(found)
-            doubtful[blank] = ~table.vocabulary.missing[block[blank]]
-            target = slice(done, done := done + block.shape[1])
-            values[target], clean[target] = found.T, ~doubtful.any(axis=0)
-    return values, clean
 
 
 def _check_names(columns: list[Column], problems: Problems) -> None:

@@ -32,9 +32,9 @@ def draws_given(samples, subset):
     chosen = (samples["terms"] == [*subset, *[-1] * (3 - len(subset))]).all(axis=-1)
     assert chosen.sum() > 2000
     draws = {name: values[chosen] for name, values in samples.items()}
-    effects = [draws["effects"][:, k, : few_rows().widths[term]] for k, term in enumerate(subset)]
-    assert np.count_nonzero(draws["effects"]) == sum(x.size for x in effects)
-    return np.column_stack([draws["coefficients"], *effects]), draws
+    effects = draws["effects"][:, : few_rows().widths[list(subset)].sum()]
+    assert np.count_nonzero(draws["effects"]) == effects.size
+    return np.column_stack([draws["coefficients"], effects]), draws
 
 
 @pytest.mark.parametrize("subset", [(2,), (0, 2)])

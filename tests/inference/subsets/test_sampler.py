@@ -94,7 +94,7 @@ def test_each_move_with_its_reverse_keeps_the_posterior(name, pair):
 def prior_scores(kept, spoil=lambda guide: guide):
     """With no likelihood or penalty, terms are in or out independently."""
     odds = np.linspace(-2, 1, 8)
-    problem, guide = pilot_of(linked().given(log_priors=odds))
+    problem, guide, _ = pilot_of(linked().given(log_priors=odds))
     problem = replace(problem, design=problem.design._replace(score=Score(0.0, 0.0)))
     pilot = Pilot(problem, spoil(only(uneven(guide), kept)))
     rngs = np.random.default_rng(6).spawn(4)

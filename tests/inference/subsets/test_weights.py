@@ -95,7 +95,7 @@ def test_a_term_loses_its_redundant_columns_and_not_its_chance():
     np.testing.assert_allclose(weights(padded), weights(plain), atol=1e-9)
 
     expected, found = (run(search_subsets(x.problem()).start, 50) for x in (plain, padded))
-    holds = expected["terms"] == 0
+    holds = expected["terms"][..., 0] == 0
     assert holds.any()
     np.testing.assert_allclose(
         found["effects"][holds][:, [1, 3]], expected["effects"][holds][:, :2]

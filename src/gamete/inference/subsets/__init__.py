@@ -1,1 +1,1 @@
-"""Posterior probabilities of subsets of regression terms. `search.py` is the way in."""
+"""Posterior probabilities of subsets of regression terms. `search.py` and `exact.py` lead in."""

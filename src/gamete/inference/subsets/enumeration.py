@@ -1,6 +1,7 @@
 """Every subset in turn, each one term away from a fit already made.
 
 Subsets are numbered in dictionary order: {}, {0}, {0, 1}, ..., so a number stands for a subset.
+This suits a few terms out of many, such as markers, and knows no margins. `tree.py` suits the rest.
 """
 
 import math
@@ -24,8 +25,7 @@ from gamete.inference.subsets.fit import (
     pop,
     push,
 )
-from gamete.inference.subsets.models import Models
-from gamete.inference.subsets.problem import Design, SubsetProblem, Units
+from gamete.inference.subsets.problem import Design, Models, SubsetProblem, Units
 from gamete.inference.vectors import search
 
 
@@ -141,5 +141,5 @@ def _draw_subsets(
             fit.counts[TERMS] = fit.counts[COLUMNS] = 0
             for place in range(size):
                 push(design, fit, fit.terms[place], TRUSTED)
-            draw_regression(rng, units, fit, record, draw)
+            draw_regression(rng, design, units, fit, record, draw)
         record_terms(design, units, fit, record, draw)

@@ -7,8 +7,9 @@ import numpy as np
 
 from gamete.core.jit import inner
 from gamete.inference.regression import solve_upper
-from gamete.inference.subsets.problem import ROUNDING, Design
-from gamete.inference.subsets.scores import log_score
+from gamete.inference.subsets.problem import Design
+from gamete.inference.subsets.projection import ROUNDING
+from gamete.inference.subsets.scores import LEAST_UNEXPLAINED
 from gamete.inference.vectors import dot
 
 TERMS, COLUMNS = 0, 1
@@ -205,16 +206,25 @@ def _remove_row(factor: np.ndarray, whitened: np.ndarray, row: int, size: int) -
 
 
 @inner
-def unexplained(fit: Fit) -> float:
+def unexplained(design: Design, fit: Fit) -> float:
     share = 1.0
+    for i in range(fit.counts[TERMS]):
+        share += design.offsets[fit.terms[i]]
     for i in range(fit.counts[COLUMNS]):
         share -= fit.whitened[i] * fit.whitened[i]
-    return share
+    return max(share, LEAST_UNEXPLAINED)
 
 
 @inner
 def log_weight(design: Design, fit: Fit) -> float:
-    total = log_score(design.score, unexplained(fit), fit.counts[TERMS], fit.counts[COLUMNS])
+    score, size = design.score, fit.counts[COLUMNS]
+    total = design.log_sizes[fit.counts[TERMS]] - score.penalty * size
     for i in range(fit.counts[TERMS]):
         total += design.log_priors[fit.terms[i]]
-    return total
+    if score.volume:
+        for first in range(0, size, 16):  # a log for each column would take most of the time
+            product = 1.0
+            for i in range(first, min(first + 16, size)):
+                product *= fit.factor[i, i]
+            total -= 2 * score.volume * math.log(product)
+    return total - score.power * math.log(unexplained(design, fit))

@@ -13,6 +13,7 @@ import numpy as np
 
 from gamete.inference.chains import Samples
 from gamete.inference.subsets.chain import Pilot, SubsetChain
+from gamete.inference.subsets.problem import Models
 
 _FEWEST_MEETINGS = 100
 _ENOUGH_COVERAGE = 0.5  # of the probability, by the subsets seen
@@ -20,14 +21,6 @@ _HIGHEST_POWER = 16  # chains that have not met by then are stuck apart
 _MOST_WORK = 3  # terms drawn on all rungs, over those of the run itself
 _STEP = 1.5  # of the power, times the spread of the log weights
 _FEWEST_RUNG_DRAWS, _MOST_RUNG_DRAWS, _SETTLING_SWEEPS = 100, 500, 25  # for each of two chains
-
-
-class Models(NamedTuple):
-    """Best first."""
-
-    terms: np.ndarray  # [model, place], ascending and then -1
-    log_weight: np.ndarray
-    probability: np.ndarray
 
 
 class _Rung(NamedTuple):
@@ -39,15 +32,18 @@ class _Rung(NamedTuple):
     log_weights: np.ndarray  # not raised
 
 
-def best_sampled(pilot: Pilot, samples: Samples, count: int) -> Models:
-    """If the total is out of reach, these are only the best seen, with probabilities of NaN."""
+def best_sampled(pilot: Pilot, samples: Samples, count: int, *, climb: bool = True) -> Models:
+    """If the total is out of reach, these are only the best seen, with probabilities of NaN.
+
+    Without `climb` there are no further sweeps.
+    """
     rungs, log_total = [], math.nan
     for rung in _climb(pilot, samples):
         rungs.append(rung)
         meetings, estimate = _meet(rung)
         if math.isnan(log_total):
             log_total = estimate
-        if meetings >= max(_ENOUGH_COVERAGE * len(rung.terms), _FEWEST_MEETINGS):
+        if not climb or meetings >= max(_ENOUGH_COVERAGE * len(rung.terms), _FEWEST_MEETINGS):
             break
     terms = np.concatenate([rung.terms for rung in rungs])
     first_seen, _ = _distinct(terms)

@@ -25,6 +25,14 @@ from gamete.inference.subsets.fit import (
     push,
     remove,
 )
+from gamete.inference.subsets.margins import (
+    bring_margins,
+    flip,
+    has_margins,
+    is_margin,
+    keeps_margins,
+    take_margins,
+)
 from gamete.inference.subsets.neighbours import Graph
 from gamete.inference.subsets.problem import Design, Units
 from gamete.inference.subsets.proposals import Lottery
@@ -63,6 +71,7 @@ class Guide(NamedTuple):
 
 class Walk(NamedTuple):
     present: np.ndarray  # [term]
+    changed: np.ndarray  # scratch: the terms that would leave, then those that would enter
     visits: np.ndarray  # [term]: the sweeps that ended with it in
     pair_visits: np.ndarray  # [edge]: likewise
 
@@ -128,30 +137,38 @@ def _propose(
 
 @inlined
 def _attempt(
-    rng: np.random.Generator, design: Design, fit: Fit, present: np.ndarray, change: Change
+    rng: np.random.Generator, design: Design, fit: Fit, walk: Walk, move: int, change: Change
 ) -> None:
-    leaving, entering, ratio = (change[0], change[1]), (change[2], change[3]), change[4]
-    for term in entering:
-        if not ratio or (term != NONE and present[term]):
+    present, changed, ratio = walk.present, walk.changed, change[4]
+    leaving = count = 0
+    for place, term in enumerate(change[:4]):
+        if not ratio or (place >= 2 and term != NONE and present[term]):
+            return
+        if term != NONE:
+            changed[count] = term
+            leaving, count = leaving + (place < 2), count + 1
+    if len(design.margins):
+        if move == ADD:
+            count, chance = bring_margins(design, present, changed)
+            ratio *= chance
+        elif move == DROP:
+            count, chance = take_margins(rng, design, changed)
+            leaving, ratio = count, ratio / chance
+        if not keeps_margins(design, fit, present, changed[:count]):
             return
     bar = log_weight(design, fit) - rng.standard_exponential() - math.log(ratio)
-    for term in leaving:
-        if term != NONE:
-            remove(design, fit, term)
+    for i in range(leaving):
+        remove(design, fit, changed[i])
     kept, first, possible = fit.counts[TERMS], fit.counts[COLUMNS], True
-    for term in entering:
-        if term != NONE and possible:
-            possible = push(design, fit, term, UNTRIED)
+    for i in range(leaving, count):
+        possible = possible and push(design, fit, changed[i], UNTRIED)
     if possible and log_weight(design, fit) > bar and is_distinct(design, fit, first):
-        for term in leaving + entering:
-            if term != NONE:
-                present[term] = 1 - present[term]
+        flip(present, changed[:count])
         return
     while fit.counts[TERMS] > kept:
         pop(design, fit)
-    for term in leaving:
-        if term != NONE:
-            push(design, fit, term, TRUSTED)
+    for i in range(leaving):
+        push(design, fit, changed[i], TRUSTED)
 
 
 @inlined
@@ -162,6 +179,8 @@ def _relocate(
 
     It may pass through impossible subsets, and goes back to its start if it ends in one.
     """
+    if is_margin(design, fit, term):
+        return
     graph, current = guide.graph, log_weight(design, fit)
     remove(design, fit, term)
     present[term], start, first = 0, term, fit.counts[COLUMNS]
@@ -173,7 +192,8 @@ def _relocate(
         elif _degree(graph, term):
             other = _neighbour(graph, term, uniform)
             ratio = _degree(graph, term) / _degree(graph, other)
-        if other != term and not present[other] and push(design, fit, other, UNTRIED):
+        is_free = other != term and not present[other] and has_margins(design, present, other)
+        if is_free and push(design, fit, other, UNTRIED):
             proposed = log_weight(design, fit)
             pop(design, fit)
             if rng.random() < ratio * math.exp(proposed - current):
@@ -187,10 +207,8 @@ def _relocate(
 
 
 @inlined
-def _sweep(
-    rng: np.random.Generator, design: Design, guide: Guide, fit: Fit, present: np.ndarray
-) -> None:
-    arrivals, others = guide.schedule
+def _sweep(rng: np.random.Generator, design: Design, guide: Guide, fit: Fit, walk: Walk) -> None:
+    (arrivals, others), present = guide.schedule, walk.present
     time, outside = 0.0, guide.pace * arrivals[-1]
     while True:
         size = fit.counts[TERMS]
@@ -205,7 +223,7 @@ def _sweep(
         if move == RELOCATE:
             _relocate(rng, design, guide, fit, present, term)
         else:
-            _attempt(rng, design, fit, present, _propose(rng, guide, present, move, term))
+            _attempt(rng, design, fit, walk, move, _propose(rng, guide, present, move, term))
 
 
 @inner
@@ -231,7 +249,7 @@ def run_sweeps(
     design, fit = by_reference(whole_design), by_reference(whole_fit)
     for draw in range(len(record.n_terms)):
         for _ in range(thin):
-            _sweep(rng, design, guide, fit, walk.present)
+            _sweep(rng, design, guide, fit, walk)
             _count_visits(guide.graph, fit, walk)
-            draw_regression(rng, units, fit, record, draw)
+            draw_regression(rng, design, units, fit, record, draw)
         record_terms(design, units, fit, record, draw)

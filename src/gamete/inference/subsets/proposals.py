@@ -7,13 +7,23 @@ which makes it cheap, and can only make a proposal less apt, never a draw wrong.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from gamete.core.jit import kernel
 from gamete.core.references import by_reference
-from gamete.inference.subsets.fit import COLUMNS, UNTRIED, Fit, empty_fit, log_weight, pop, push
+from gamete.inference.subsets.fit import (
+    COLUMNS,
+    TERMS,
+    UNTRIED,
+    Fit,
+    empty_fit,
+    log_weight,
+    pop,
+    push,
+    unexplained,
+)
 from gamete.inference.subsets.neighbours import Graph
 from gamete.inference.subsets.problem import Design, SubsetProblem
-from gamete.inference.subsets.scores import LEAST_UNEXPLAINED
 
 _EVEN_SHARE = 0.1  # of proposals, spread over all terms so that none is ever out of reach
 
@@ -36,10 +46,13 @@ def lottery(promise: np.ndarray) -> Lottery:
 
 def scan_terms(problem: SubsetProblem, fit: Fit, room: int) -> np.ndarray:
     """Roughly each term's probability of joining `fit`, if about `room` of them can."""
-    design, count = _residual_design(problem, fit), len(problem.widths)
+    return _promise(single_log_odds(problem, fit), room)
+
+
+def single_log_odds(problem: SubsetProblem, fit: Fit) -> np.ndarray:
     no_edges = np.zeros(0, np.int64)
-    singles, _ = _log_odds(design, Graph(np.zeros(count + 1, np.int64), no_edges, no_edges))
-    return _promise(singles, room)
+    graph = Graph(np.zeros(len(problem.widths) + 1, np.int64), no_edges, no_edges)
+    return _log_odds(_residual_design(problem, fit), graph)[0]
 
 
 def scan_pairs(problem: SubsetProblem, fit: Fit, graph: Graph, room: int) -> np.ndarray:
@@ -57,13 +70,15 @@ def _promise(log_odds: np.ndarray, room: int) -> np.ndarray:
 def _residual_design(problem: SubsetProblem, fit: Fit) -> Design:
     design, size = problem.design, fit.counts[COLUMNS]
     columns, whitened = fit.columns[:size], fit.whitened[:size]
-    effects = np.linalg.solve(np.tril(fit.factor[:size, :size]).T, whitened)
+    effects = solve_triangular(fit.factor[:size, :size], whitened, trans="T", lower=True)
     if problem.fully_cached:
         fitted = effects @ design.gram[columns]
     else:
         fitted = design.vectors @ (effects @ design.vectors[columns]).astype(np.float32)
-    length = np.sqrt(max(1 - whitened @ whitened, LEAST_UNEXPLAINED))
-    return design._replace(response=(design.response - fitted) / length)
+    left, taken = unexplained(design, fit), fit.counts[TERMS]
+    log_sizes = np.pad(design.log_sizes[taken:], (0, taken), "edge") - design.log_sizes[taken]
+    response = (design.response - fitted) / np.sqrt(left)
+    return design._replace(response=response, offsets=design.offsets / left, log_sizes=log_sizes)
 
 
 def _log_odds(design: Design, graph: Graph) -> tuple[np.ndarray, np.ndarray]:

@@ -6,29 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.core.errors import require_range
-from gamete.core.jit import inner
 
 # A closer fit is rounding. All exact fits tie here, so the smallest of them wins.
 LEAST_UNEXPLAINED = 1e-12
 
 
 class Score(NamedTuple):
-    power: float  # of the unexplained share
-    penalty: float  # for each column
+    """A subset's log weight is its log prior, less each of these times what it names."""
+
+    power: float  # the log of its residual sum of squares over that of the empty subset
+    penalty: float  # its number of columns
+    volume: float = 0.0  # the log determinant of its columns' products
 
 
 def bic_delta(rows: int, delta: float) -> Score:
     require_range("--delta", delta, 0, 1000)
     return Score(rows / 2, delta * math.log(rows) / 2)
-
-
-@inner
-def log_score(score: Score, unexplained: float, terms: int, columns: int) -> float:
-    """`unexplained` is the residual sum of squares over that of the subset with no terms.
-
-    Enumeration and sampling know a score through this function alone.
-    """
-    return -score.power * math.log(max(unexplained, LEAST_UNEXPLAINED)) - score.penalty * columns
 
 
 def default_cap(freedom: int, widths: np.ndarray) -> int:

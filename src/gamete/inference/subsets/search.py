@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from gamete.inference.chains import Chain, Samples
 from gamete.inference.subsets.chain import SubsetChain, run_pilot
 from gamete.inference.subsets.enumeration import ExactChain, count_subsets, enumerate_subsets
-from gamete.inference.subsets.models import Models, best_sampled
-from gamete.inference.subsets.problem import SubsetProblem
+from gamete.inference.subsets.models import best_sampled
+from gamete.inference.subsets.problem import Models, SubsetProblem
 
 _EXACT_NANOSECONDS = 500_000_000
 

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.inference.chains import RunSettings, Samples
-from gamete.inference.subsets.models import Models
-from gamete.inference.subsets.problem import subset_problem
+from gamete.inference.subsets.problem import Models, subset_problem
 from gamete.inference.subsets.scores import default_cap
 from gamete.inference.subsets.search import search_subsets
 from gamete.qtl.bic.priors import marker_priors, matching_delta
@@ -37,7 +36,7 @@ def fit_by_bic(model: TraitModel, settings: RunSettings, delta: float | None) ->
     priors = marker_priors(len(values), widths, delta, problem.cap)
     model = replace(model, priors=priors, averages_effects=True)
     run, posterior = sample_posterior(
-        model, lambda rng: MarkerChain(model, search.start(rng)), settings
+        model, lambda rng: MarkerChain(model, widths, search.start(rng)), settings
     )
     genetic = _genetic_values(model, terms, run.samples)
     fit = describe_fit(model, run, posterior, genetic, np.random.default_rng(settings.seed))

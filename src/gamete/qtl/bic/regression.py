@@ -48,8 +48,9 @@ def fixed_columns(model: TraitModel, terms: Terms) -> np.ndarray:
 
 
 class MarkerChain:
-    def __init__(self, model: TraitModel, subsets: Chain) -> None:
+    def __init__(self, model: TraitModel, widths: np.ndarray, subsets: Chain) -> None:
         self.model, self.subsets = model, subsets
+        self.widths = np.append(widths, 0)  # the last is for padding
 
     def adapt(self, progress: float) -> None:
         self.subsets.adapt(progress)
@@ -63,7 +64,9 @@ class MarkerChain:
         effects = np.zeros((draws, len(pinned) + drawn["terms"].shape[1], width), np.float32)
         used = np.arange(width) < model.arrays.options[model.sites.genome.kind[pinned], :1]
         effects[:, : len(pinned)][:, used] = of_markers
-        effects[:, len(pinned) :] = drawn["effects"]
+        widths = self.widths[drawn["terms"]]
+        filled = np.arange(drawn["effects"].shape[1]) < widths.sum(axis=1, keepdims=True)
+        effects[:, len(pinned) :][np.arange(width) < widths[..., None]] = drawn["effects"][filled]
         return {
             "terms": drawn["terms"],
             "log_weight": drawn["log_weight"],

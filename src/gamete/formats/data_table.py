@@ -1,0 +1,173 @@
+"""A plain table of data: a header, then a row for each observation."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gamete.core.errors import InputError, Problems, suggest
+from gamete.formats.columns import (
+    find_sentinels,
+    is_mostly_numbers,
+    plain_integer,
+    read_factor,
+    read_numbers,
+    read_plain_numbers,
+    repeats,
+    table_columns,
+)
+from gamete.formats.table import TableSource, read_tables, table_name
+
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?id([\W_].*)?|[fi]id)|.*[a-z](ID|Id)")
+# These are IDs only if no value repeats.
+_LABEL_NAME = re.compile(
+    r"(?i)#|index|row\W?(names?)?|obs|no\.?|name|sample|subject|individual|animal|patient"
+    r"|(sample|subject|animal|patient)id"
+)
+_DIGITS = re.compile(r"(\d{1,18})")
+
+
+class Factor(NamedTuple):
+    codes: np.ndarray  # [row]: an index into `levels`, or -1 if missing
+    levels: list[str]
+
+
+class DataTable:
+    """Columns by name, each as numbers or as a factor.
+
+    Faults in cells are collected in `problems`, so that a caller can report them together.
+    """
+
+    def __init__(self, source: TableSource) -> None:
+        self.name = table_name(source)
+        self.problems = Problems(self.name)
+        self._frame = source if isinstance(source, pd.DataFrame) else None
+        if self._frame is not None and isinstance(self._frame.columns, pd.RangeIndex):
+            raise InputError("The DataFrame's columns have no names. Name them.")
+        self._table, *other_sheets = read_tables(source, self.problems)
+        self.source, self.notes = self._table.source, list(self._table.notes)
+        if other_sheets:
+            self.notes.append(f"Read the sheet {self._table.sheet!r}; FILE#NAME names another.")
+        self._columns = table_columns(self._table)
+        self._check_header()
+        self._index = {column.name: column.index for column in self._columns if column.name}
+        self._numbers, self._clean = read_plain_numbers(self._columns, len(self))
+
+    def __len__(self) -> int:
+        return len(self._table.cells) - 1
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._index)
+
+    def require(self, name: str, advice: str = "") -> None:
+        if name not in self._index:
+            choices = suggest(name, self._index)
+            raise InputError(f"{self.name} has no column {name!r}. {choices} {advice}".rstrip())
+
+    def place(self, row: int, name: str | None = None) -> str:
+        """Where an observation is in the file, or its label in the DataFrame."""
+        if self._frame is None:
+            where = self._table.place(row + 1)
+        else:
+            where = f"the row with index {self._frame.index[self._positions[row]]}"
+        return where if name is None else f"{where}, column {name!r}"
+
+    def is_factor(self, name: str) -> bool:
+        """If most cells are text, or a DataFrame declares the column categorical."""
+        return name in self._categorical or not self._is_numeric(name)
+
+    def numbers(self, name: str) -> np.ndarray:
+        """NaN where missing. Other cells that are not numbers are added to `problems`."""
+        index = self._index[name]
+        if not self._clean[index]:
+            cells = self._columns[index].cells
+            read_numbers(self._table, cells, lambda row: self.place(row, name), self.problems)
+        return self._numbers[index]
+
+    def factor(self, name: str) -> Factor:
+        """With levels in natural order (g2 before g10), whatever the order of the rows."""
+        codes, texts = read_factor(self._columns[self._index[name]]).factorize()
+        labels = [plain_integer(text) for text in texts]
+        levels = sorted(set(labels), key=_natural_order)
+        return recode(Factor(codes, labels), levels)
+
+    def sentinel_notes(self, names: Iterable[str]) -> list[str]:
+        doubts = find_sentinels(self._table.header, self._numbers)
+        return [doubts[self._index[name]] for name in names if self._index[name] in doubts]
+
+    def why_no_predictor(self, name: str) -> str | None:
+        """For a column that is plainly an ID, or is empty."""
+        if _ID_NAME.fullmatch(name):
+            return "is an ID"
+        index = self._index[name]
+        if self.is_factor(name):
+            distinct = len(pd.unique(self._columns[index].cells))
+            return "is different in most rows" if 2 * distinct > max(len(self), 8) else None
+        values = self._numbers[index]
+        if np.isnan(values[0]) and np.isnan(values).all():
+            return "is empty"
+        is_label = _LABEL_NAME.fullmatch(name) and not (values % 1).any()
+        return "is an ID" if is_label and len(pd.unique(values)) == len(self) else None
+
+    def counts_rows(self, name: str) -> bool:
+        """Whether a column holds consecutive whole numbers, as an ID or a time may."""
+        values = self._numbers[self._index[name]]
+        if values[0] != np.round(values[0]) or np.ptp(values) != len(self) - 1:
+            return False
+        return bool((np.diff(np.sort(values)) == 1).all())
+
+    def label_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`frame`, a row for each observation, on a DataFrame's index or with a file's IDs."""
+        if self._frame is not None:
+            spread = frame.set_axis(self._positions).reindex(range(len(self._frame)))
+            return spread.set_axis(self._frame.index)
+        labels = {"row": self._table.row_numbers[1:]}
+        ids = (c for c in self._columns if _ID_NAME.fullmatch(c.name) or not (c.name or c.index))
+        if column := next(ids, None):
+            labels[column.name or "id"] = column.texts
+        return pd.concat([pd.DataFrame(labels), frame], axis=1)
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        """In the DataFrame, whose empty rows the reader skips."""
+        return self._table.row_numbers[1:] - 2
+
+    @cached_property
+    def _categorical(self) -> set[str]:
+        dtypes = {} if self._frame is None else self._frame.dtypes.to_dict()
+        return {str(name) for name, kind in dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
+
+    def _is_numeric(self, name: str) -> bool:
+        index = self._index[name]
+        return bool(self._clean[index]) or is_mostly_numbers(self._columns[index])
+
+    def _check_header(self) -> None:
+        header, place = self._table.header, self._table.place
+        for first, again in repeats(header):
+            self.problems.add(
+                "duplicate names",
+                f"{place(0, again)}: the name {header[again]!r} is also at {place(0, first)}. "
+                "Rename or delete one of them.",
+            )
+        self.problems.raise_if_any()
+        if not len(self):
+            raise InputError(f"{self.name} has a header and no data. Add the rows below it.")
+        # A first column without a name holds R's or pandas' row names.
+        if unnamed := [place(None, k) for k, name in enumerate(header) if k and not name]:
+            self.notes.append(f"Ignored what has no name in the header: {', '.join(unnamed[:5])}.")
+
+
+def recode(factor: Factor, levels: list[str]) -> Factor:
+    """On other levels. What is not among them becomes missing."""
+    index = {level: code for code, level in enumerate(levels)}
+    codes = np.array([*(index.get(level, -1) for level in factor.levels), -1])
+    return Factor(codes[factor.codes], levels)
+
+
+def _natural_order(level: str) -> tuple[list[str | int], str]:
+    parts = _DIGITS.split(level.casefold())
+    return [int(part) if k % 2 else part for k, part in enumerate(parts)], level

@@ -1,0 +1,162 @@
+"""The options that say how subsets are weighed, and the subset problem that they make."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamete.core.errors import InputError, choose, require_range
+from gamete.inference.subsets import priors
+from gamete.inference.subsets.collinearity import find_collinear
+from gamete.inference.subsets.problem import (
+    LARGEST_CAP,
+    LEAST_FREEDOM,
+    SubsetProblem,
+    subset_problem,
+)
+from gamete.inference.subsets.scores import default_cap
+from gamete.selection.basis import TOLERANCE, Block, working_columns
+from gamete.selection.regression import Regression, fixed_columns
+
+Pair = str | Sequence[float] | None
+
+DEFAULT_CAP = 500
+_LARGEST_G = 10**9  # its reciprocal must stay above TOLERANCE
+_MOST_COLLINEAR = 20
+
+
+class Scoring(NamedTuple):
+    score: str
+    model_prior: str
+    g: float | None
+    delta: float | None
+    slope_prior: priors.Normal | None
+    intercept_prior: priors.Normal | None
+    variance_prior: priors.InverseGamma | None
+    max_terms: int | None
+
+
+class Scored(NamedTuple):
+    problem: SubsetProblem
+    scoring: Scoring  # with the default g filled in
+    blocks: list[Block]
+    log_evidence: float | None  # of the empty subset; BIC has none
+    collinear: list[list[int]]
+
+
+def read_scoring(
+    score: str,
+    model_prior: str,
+    g: float | None,
+    delta: float | None,
+    slope_prior: Pair,
+    intercept_prior: Pair,
+    variance_prior: Pair,
+    max_terms: int | None,
+) -> Scoring:
+    score = choose("--score", score, ("g-prior", "conjugate", "bic"))
+    for option, value, scores in [
+        ("--g", g, ["g-prior", "conjugate"]),
+        ("--delta", delta, ["bic"]),
+        ("--slope-prior", slope_prior, ["conjugate"]),
+        ("--intercept-prior", intercept_prior, ["conjugate"]),
+        ("--variance-prior", variance_prior, ["conjugate"]),
+    ]:
+        if value is not None and score not in scores:
+            raise InputError(f"{option} is for --score {' or '.join(scores)}. Give that too.")
+    if g is not None:
+        require_range("--g", g, 1 / _LARGEST_G, _LARGEST_G)
+        if slope_prior is not None:
+            raise InputError("--g and --slope-prior both set the prior of the effects. Give one.")
+    if max_terms is not None:
+        require_range("--max-terms", max_terms, 1, LARGEST_CAP)
+    return Scoring(
+        score=score,
+        model_prior=choose("--model-prior", model_prior, ("beta-binomial", "uniform")),
+        g=g,
+        delta=1.0 if delta is None and score == "bic" else delta,
+        slope_prior=_read_pair("--slope-prior", slope_prior, priors.Normal),
+        intercept_prior=_read_pair("--intercept-prior", intercept_prior, priors.Normal),
+        variance_prior=_read_pair("--variance-prior", variance_prior, priors.InverseGamma),
+        max_terms=max_terms,
+    )
+
+
+def score_subsets(regression: Regression, scoring: Scoring) -> Scored:
+    matrix, widths, fixed = regression.matrix, regression.widths, regression.fixed
+    rows, by_bic = len(matrix.rows), scoring.score == "bic"
+    freedom, columns = rows - fixed, int(widths.sum())
+    # A prior given in the data's units is for the columns as they are.
+    blocks = [] if scoring.slope_prior else regression.blocks
+    candidates = matrix.columns
+    if blocks or len(candidates) != columns:
+        candidates = working_columns(candidates[regression.kept[fixed - 1 :]], blocks)
+    most_columns = {"bic": freedom - LEAST_FREEDOM, "g-prior": freedom, "conjugate": columns}
+    can_saturate = by_bic and columns > most_columns["bic"]
+    problem = subset_problem(
+        matrix.response,
+        fixed_columns(matrix, regression.kept[: fixed - 1]),
+        candidates.T,
+        widths,
+        delta=scoring.delta or 0,
+        cap=scoring.max_terms or (default_cap(freedom, widths) if can_saturate else DEFAULT_CAP),
+        most_columns=most_columns[scoring.score],
+        tolerance=TOLERANCE,
+    )
+    collinear, log_evidence = find_collinear(problem, _MOST_COLLINEAR), None
+    if not by_bic:
+        g = float(scoring.g or rows)
+        scoring = scoring._replace(g=None if scoring.slope_prior else g)
+        problem, log_evidence = _with_prior(problem, scoring, g)
+    if scoring.model_prior == "beta-binomial":
+        problem = priors.with_beta_binomial(problem)
+    problem = priors.with_margins(problem, regression.margins)
+    return Scored(problem, scoring, blocks, log_evidence, collinear)
+
+
+def describe_evidence(
+    regression: Regression, scored: Scored, log_total: float, counts: np.ndarray
+) -> dict[str, Any]:
+    """For `gamete compare`. The prior is spread over the subsets that are possible."""
+    assert scored.log_evidence is not None
+    sizes = np.flatnonzero(counts)
+    log_prior = np.logaddexp.reduce(np.log(counts[sizes]) + scored.problem.design.log_sizes[sizes])
+    value = scored.log_evidence + log_total - float(log_prior)
+    flat = regression.names[bool(scored.scoring.intercept_prior) : regression.fixed]
+    return {
+        "log_marginal_likelihood": value,
+        "se": 0.0,
+        "method": "enumeration",
+        "flat": [f"beta[{name}]" for name in flat]
+        + ["sigma2"] * (not scored.scoring.variance_prior),
+        "estimates": {"enumeration": {"value": value, "se": 0.0}},
+        "disagreements": [],
+    }
+
+
+def _with_prior(problem: SubsetProblem, scoring: Scoring, g: float) -> priors.Marginal:
+    if scoring.score == "g-prior":
+        return priors.with_g_prior(problem, g)
+    slopes = scoring.slope_prior or g
+    return priors.with_conjugate_prior(
+        problem, slopes, scoring.intercept_prior, scoring.variance_prior
+    )
+
+
+def _read_pair(option: str, given: Pair, kind: Any) -> Any:
+    if given is None:
+        return None
+    try:
+        pair = kind(*map(float, given.split(",") if isinstance(given, str) else given))
+    except (TypeError, ValueError):
+        pair = kind(math.nan, math.nan)
+    if not all(
+        abs(x) < 1e60 and (x > 1e-60 or name == "mean") for name, x in pair._asdict().items()
+    ):
+        positive = " and ".join(name for name in kind._fields if name != "mean")
+        raise InputError(
+            f"{option} cannot be {given!r}. Give {','.join(kind._fields).upper()}, two numbers "
+            f"with the {positive} above 0."
+        )
+    return pair

@@ -1,0 +1,125 @@
+"""Choosing among the subsets of a regression's terms, from a table to a result."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from gamete.core.errors import InputError, choose, require_range
+from gamete.core.result import Provenance, plain
+from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.formats.data_table import DataTable
+from gamete.formats.model_matrix import code_rows
+from gamete.formats.table import TableSource
+from gamete.inference.assessment import describe_data
+from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.selection.enumerated import choose_tree, enumerate_models
+from gamete.selection.example import example_table
+from gamete.selection.posterior import describe_models, tabulate
+from gamete.selection.prediction import predict_rows
+from gamete.selection.regression import Regression, set_up
+from gamete.selection.result import SelectionResult
+from gamete.selection.scoring import Pair, Scored, read_scoring, score_subsets
+
+_TABLES = ["inclusion", "coefficients", "sizes", "fitted", "models", "parameters", "covariance"]
+_MOST_MODELS = 100_000
+
+
+def select_model(
+    table: TableSource | None = None,
+    *,
+    formula: str = "y ~ .",
+    always: str | Sequence[str] = (),
+    score: str = "g-prior",
+    g: float | None = None,
+    delta: float | None = None,
+    slope_prior: Pair = None,
+    intercept_prior: Pair = None,
+    variance_prior: Pair = None,
+    model_prior: str = "beta-binomial",
+    max_terms: int | None = None,
+    method: str = "auto",
+    models: int = 20,
+    predict: TableSource | None = None,
+    chains: int = RunSettings.chains,
+    draws: int | None = None,
+    warmup: int = RunSettings.warmup,
+    thin: int = RunSettings.thin,
+    max_time: float = RunSettings.max_time,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    example: bool = False,
+    out: str | PathLike[str] | None = None,
+) -> SelectionResult:
+    """Which terms of a linear regression matter, and coefficients averaged over all its subsets.
+
+    `table` is a file or a DataFrame. The keywords are the options of `gamete select`, which
+    docs/select.md describes. Bad input raises InputError.
+    """
+    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    method = choose("--method", method, ("auto", "enumerate", "sample"))
+    require_range("--models", models, 1, _MOST_MODELS)
+    scoring = read_scoring(
+        score, model_prior, g, delta, slope_prior, intercept_prior, variance_prior, max_terms
+    )
+    if example == (table is not None):
+        raise InputError("Give either a table or --example.")
+    if out is not None:
+        names = _TABLES + ["predictions"] * (predict is not None)
+        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in names)])
+    data = DataTable(example_table() if table is None else table)
+    always = [always] if isinstance(always, str) else [str(term) for term in always or ()]
+
+    # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
+    with threadpool_limits(1):
+        regression = set_up(data, formula, always)
+        if new := None if predict is None else DataTable(predict):
+            code_rows(regression.matrix.coding, regression.names[1:], new)  # fail before a long run
+        scored = score_subsets(regression, scoring)
+        if tree := choose_tree(scored.problem, method):
+            posterior = enumerate_models(regression, scored, tree, run, models)
+        else:
+            from gamete.selection.sampled import sample_models
+
+            posterior = sample_models(regression, scored, run, models)
+        best = describe_models(regression, scored, posterior.best)
+        tables = tabulate(regression, posterior, best)
+
+    summary = {
+        "inclusion": dict(zip(regression.terms, posterior.inclusion.tolist(), strict=True)),
+        "models": best,
+        "parameters": posterior.parameters,
+        **posterior.summary,
+        **_describe_input(data, regression, scored),
+    }
+    settings = {"formula": formula, "always": always, **scored.scoring._asdict()}
+    settings |= {"method": method, "models": models, **run.describe()}
+    sources = (data.source, new.source) if new else (data.source,)
+    provenance = Provenance(plain(settings), seed, sources)
+    result = SelectionResult(summary, tables, provenance, posterior.draws)
+    if new:
+        result.tables["predictions"] = predict_rows(result, new)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _describe_input(data: DataTable, regression: Regression, scored: Scored) -> dict[str, Any]:
+    formula, matrix = regression.formula, regression.matrix
+    numeric = [label for label in formula.variables if label not in matrix.coding.variables]
+    return {
+        "response": formula.response,
+        "always": regression.always,
+        "most_terms": scored.problem.cap,
+        "rows": len(matrix.rows),
+        "dropped_rows": len(data) - len(matrix.rows),
+        "missing": matrix.missing,
+        "skipped": formula.skipped,
+        "possible_ids": formula.doubtful,
+        "left_out": regression.left_out,
+        "collinear": [[regression.terms[term] for term in terms] for terms in scored.collinear],
+        "notes": data.notes + data.sentinel_notes(numeric),
+        "data": describe_data(matrix.response),
+        "coding": plain(matrix.coding._asdict()),
+    }
