@@ -23,6 +23,7 @@ def select(
     method: str | None = None,
     models: int | None = None,
     predict: Path | None = None,
+    criteria: bool = False,
     sampling: Sampling | None = None,
     output: Output | None = None,
 ) -> int:
@@ -58,5 +59,7 @@ def select(
         Number of best models to keep (20).
     predict
         A table of new rows to predict.
+    criteria
+        Add DIC, WAIC and leave-one-out for the model average, for gamete compare.
     """
     return call(gamete.select_model, locals())

@@ -27,6 +27,7 @@ _LABEL_NAME = re.compile(
     r"(?i)#|index|row\W?(names?)?|obs|no\.?|name|sample|subject|individual|animal|patient"
     r"|(sample|subject|animal|patient)id"
 )
+_FEWEST_COUNTED = 8
 _DIGITS = re.compile(r"(\d{1,18})")
 
 
@@ -101,24 +102,27 @@ class DataTable:
 
     def why_no_predictor(self, name: str) -> str | None:
         """For a column that is plainly an ID, or is empty."""
-        if _ID_NAME.fullmatch(name):
-            return "is an ID"
+        if _ID_NAME.fullmatch(name) or (
+            self._frame is not None and name in self._frame.index.names
+        ):
+            return "an ID"
         index = self._index[name]
         if self.is_factor(name):
             distinct = len(pd.unique(self._columns[index].cells))
-            return "is different in most rows" if 2 * distinct > max(len(self), 8) else None
+            return "different in most rows" if 2 * distinct > max(len(self), 8) else None
         values = self._numbers[index]
         if np.isnan(values[0]) and np.isnan(values).all():
-            return "is empty"
+            return "empty"
         is_label = _LABEL_NAME.fullmatch(name) and not (values % 1).any()
-        return "is an ID" if is_label and len(pd.unique(values)) == len(self) else None
+        return "an ID" if is_label and len(pd.unique(values)) == len(self) else None
 
     def counts_rows(self, name: str) -> bool:
-        """Whether a column holds consecutive whole numbers, as an ID or a time may."""
+        """Whether a column's whole numbers are consecutive, or only rise, as IDs and times do."""
         values = self._numbers[self._index[name]]
-        if values[0] != np.round(values[0]) or np.ptp(values) != len(self) - 1:
+        first = values[:_FEWEST_COUNTED]
+        if (first % 1).any() or len(set(first.tolist())) < _FEWEST_COUNTED or (values % 1).any():
             return False
-        return bool((np.diff(np.sort(values)) == 1).all())
+        return bool((np.diff(values) > 0).all() or (np.diff(np.sort(values)) == 1).all())
 
     def label_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`frame`, a row for each observation, on a DataFrame's index or with a file's IDs."""

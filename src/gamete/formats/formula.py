@@ -54,8 +54,10 @@ def parse_formula(text: str, data: DataTable, also: Sequence[str] = ()) -> Formu
     terms, others = (sorted(dict.fromkeys(listed), key=len) for listed in (terms, others))
     used = dict.fromkeys([parser.response, *(label for term in terms + others for label in term)])
     variables = {label: parser.variables[label] for label in used}
-    if any(parser.response in term for term in terms + others):
-        raise InputError(f"{parser.response} is on both sides of the formula. Remove one.")
+    explained = set(columns_in(variables[parser.response]))
+    for label in {label for term in terms + others for label in term}:
+        if explained <= set(columns_in(variables[label])):
+            raise InputError(f"{parser.response} is on both sides of the formula. Remove one.")
     skipped = {name: why for name, why in parser.skipped.items() if name not in parser.named}
     unnamed = (
         x for x, call in variables.items() if isinstance(call, str) and x not in parser.named

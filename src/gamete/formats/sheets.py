@@ -104,9 +104,13 @@ def frame_cells(
         cells[0] = codebook.encode(header)
     body = cells[len(cells) - len(frame) :]
     is_float = np.array([dtype.kind == "f" for dtype in frame.dtypes], bool)
-    others = np.flatnonzero(~is_float)
-    for target, row in zip(body, frame.iloc[:, others].to_numpy(object), strict=True):
-        target[others] = codebook.encode(_spell_row(row))
+    is_integer = np.array([x.kind == "i" and isinstance(x, np.dtype) for x in frame.dtypes], bool)
+    integers = frame.iloc[:, is_integer].to_numpy(np.int64)
+    which, found = pd.factorize(integers.ravel())
+    body[:, is_integer] = codebook.encode(_spell_row(found))[which].reshape(integers.shape)
+    others = np.flatnonzero(~(is_float | is_integer))
+    for index, column in zip(others, frame.iloc[:, others].to_numpy(object).T, strict=True):
+        body[:, index] = codebook.encode(_spell_row(column))
     numbers = frame.iloc[:, is_float].to_numpy(float, na_value=np.nan)
     codes = np.full(numbers.shape, BLANK, np.int32)
     whole = numbers == np.floor(numbers)

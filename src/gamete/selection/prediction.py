@@ -11,7 +11,7 @@ from gamete.core.result import Result
 from gamete.formats.data_table import DataTable
 from gamete.formats.model_matrix import Coding, code_rows
 
-_MOST_DRAWS = 4000
+MOST_DRAWS = 4000
 _BLOCK_CELLS = 1 << 20
 _COLUMNS = ["mean", "sd", "q2.5", "q97.5", "fit_sd", "fit_q2.5", "fit_q97.5"]
 
@@ -20,7 +20,8 @@ def predict_rows(result: Result, data: DataTable) -> pd.DataFrame:
     """The variance is that within models plus that between them. An incomplete row gets NaN."""
     table, coding = result.tables["coefficients"], Coding(**result.summary["coding"])
     columns, rows = code_rows(coding, table["name"].tolist()[1:], data)
-    beta, noise = _draws(result)
+    beta, variances = thinned_draws(result, MOST_DRAWS)
+    noise = _residuals(variances, result.provenance.seed)
     mean, variance = table["mean"].to_numpy(), result.summary["parameters"]["sigma2"]["mean"]
     found = np.full((len(data), len(_COLUMNS)), np.nan)
     step = max(_BLOCK_CELLS // max(len(noise), len(mean)), 1)
@@ -39,28 +40,30 @@ def predict_rows(result: Result, data: DataTable) -> pd.DataFrame:
     return data.label_rows(pd.DataFrame(found, columns=_COLUMNS))
 
 
-def _draws(result: Result) -> tuple[Any, np.ndarray]:
-    """Coefficients [draw, column], sparse if they were stored so, and a residual for each draw."""
+def thinned_draws(result: Result, most: int) -> tuple[Any, np.ndarray]:
+    """Coefficients [chain and draw, column], sparse if stored so, and variances [chain, draw]."""
     assert result.draws is not None
-    drawn = {name: x.reshape(-1, *x.shape[2:]) for name, (_, x) in result.draws.variables.items()}
-    step = math.ceil(len(drawn["beta"]) / _MOST_DRAWS)
-    drawn = {name: values[::step] for name, values in drawn.items()}
-    beta, count = drawn["beta"], len(drawn["beta"])
+    step = math.ceil(result.draws.variables["sigma2"][1].size / most)
+    drawn = {name: values[:, ::step] for name, (_, values) in result.draws.variables.items()}
+    count = drawn["sigma2"].size
+    beta = drawn["beta"].reshape(count, -1)
     if "rest_beta" in drawn:
         from scipy import sparse
 
         names = pd.Index(result.tables["coefficients"]["name"])
         shown = names.get_indexer(pd.Index(result.draws.coords["coefficient"]))
-        columns = np.hstack([np.tile(shown, (count, 1)), drawn["rest_row"]])
-        values, ends = (
-            np.hstack([beta, drawn["rest_beta"]]),
-            np.arange(count + 1) * columns.shape[1],
-        )
+        columns = np.hstack([np.tile(shown, (count, 1)), drawn["rest_row"].reshape(count, -1)])
+        values = np.hstack([beta, drawn["rest_beta"].reshape(count, -1)])
+        ends = np.arange(count + 1) * columns.shape[1]
         beta = sparse.csr_array((values.ravel(), columns.ravel(), ends), (count, len(names)))
-    # Evenly spaced quantiles, shuffled, give steadier intervals than random normals.
-    scores = np.array([NormalDist().inv_cdf((k + 0.5) / count) for k in range(count)])
-    shuffled = np.random.default_rng(result.provenance.seed).permutation(scores)
-    return beta, np.sqrt(drawn["sigma2"]) * shuffled
+    return beta, drawn["sigma2"]
+
+
+def _residuals(variances: np.ndarray, seed: int | None) -> np.ndarray:
+    """Evenly spaced quantiles, shuffled, give steadier intervals than random normals."""
+    count = variances.size
+    scores = [NormalDist().inv_cdf((k + 0.5) / count) for k in range(count)]
+    return np.sqrt(variances.ravel()) * np.random.default_rng(seed).permutation(scores)
 
 
 def _interval(draws: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from gamete.core.errors import InputError
 from gamete.formats.data_table import DataTable
 from gamete.formats.formula import Formula, Term, parse_formula, term_name
 from gamete.formats.model_matrix import INTERCEPT, ModelMatrix, build_matrix, describe_missing
-from gamete.inference.subsets.problem import LEAST_FREEDOM, spans
+from gamete.inference.subsets.problem import LEAST_FREEDOM
 from gamete.inference.subsets.projection import ROUNDING, fixed_basis, needed_columns, project
 from gamete.selection.basis import TOLERANCE, Block, reshape_term
 
@@ -52,7 +52,7 @@ def set_up(data: DataTable, text: str, always: Sequence[str]) -> Regression:
     matrix = build_matrix(formula, listed, data)
     starts, labels = np.cumsum([0, *matrix.widths]), [term_name(term) for term in listed]
     _check_size(data, matrix, labels, count)
-    spreads = _spreads(data, formula, matrix)
+    varies = _varying(data, formula, matrix)
 
     kept = _needed_fixed(matrix.columns[: starts[count]]).tolist()
     if len(matrix.rows) <= (too_few := 1 + len(kept) + LEAST_FREEDOM):
@@ -60,13 +60,13 @@ def set_up(data: DataTable, text: str, always: Sequence[str]) -> Regression:
             f"{data.name} has {len(matrix.rows)} complete rows, and choosing terms needs at least "
             f"{too_few + 1}. {describe_missing(matrix.missing) if matrix.missing else 'Add more.'}"
         )
-    basis, _ = fixed_basis(fixed_columns(matrix, kept))
+    basis, _ = fixed_basis(with_intercept(matrix, kept))
     if not project(matrix.response[:, None], basis, np.float64)[1]:
         why = "follows from the terms of --always" if kept else "is constant"
         raise InputError(f"{data.name}: the response {formula.response} {why}. Name another.")
-    usable = spreads > 0
+    usable = varies
     if kept:
-        usable &= project(matrix.columns.T, basis, np.float32, TOLERANCE)[1] > 0
+        usable = varies & (project(matrix.columns.T, basis, np.float32, TOLERANCE)[1] > 0)
 
     chosen: dict[Term, int] = {}
     own_columns: list[np.ndarray] = []
@@ -88,9 +88,9 @@ def set_up(data: DataTable, text: str, always: Sequence[str]) -> Regression:
             margins.append(needed)
 
     columns = np.concatenate([np.array(kept, int), *own_columns])
-    left_out = _explain_gaps(matrix, labels, starts, columns, spreads)
+    left_out = _explain_gaps(matrix, labels, columns, varies, usable)
     if not chosen:
-        reasons = [f"{name} {why}. " for name, why in (formula.skipped | left_out).items()]
+        reasons = [f"{name} is {why}. " for name, why in (formula.skipped | left_out).items()]
         raise InputError(
             f"{data.name}: there are no terms to choose from. {''.join(reasons[:5])}"
             "Put a column that varies in --formula, and not in --always."
@@ -111,8 +111,8 @@ def set_up(data: DataTable, text: str, always: Sequence[str]) -> Regression:
     )
 
 
-def fixed_columns(matrix: ModelMatrix, kept: Sequence[int] | np.ndarray) -> np.ndarray:
-    """[row, column], with the intercept."""
+def with_intercept(matrix: ModelMatrix, kept: Sequence[int] | np.ndarray) -> np.ndarray:
+    """These columns as [row, column], after one of ones."""
     return np.vstack([np.ones(len(matrix.rows)), matrix.columns[kept]]).T
 
 
@@ -134,8 +134,8 @@ def _check_size(data: DataTable, matrix: ModelMatrix, labels: list[str], always:
             )
 
 
-def _spreads(data: DataTable, formula: Formula, matrix: ModelMatrix) -> np.ndarray:
-    """Each column's range, or 0 if that is only rounding."""
+def _varying(data: DataTable, formula: Formula, matrix: ModelMatrix) -> np.ndarray:
+    """Which columns vary by more than rounding."""
     low, high = (
         np.append(end(matrix.columns, axis=1), end(matrix.response)) for end in (np.min, np.max)
     )
@@ -146,7 +146,7 @@ def _spreads(data: DataTable, formula: Formula, matrix: ModelMatrix) -> np.ndarr
             f"{data.name}: {name} reaches {sizes[unfit.argmax()]:.3g}, outside the limits of "
             f"{1 / _LARGEST:g} to {_LARGEST:g}. Change its unit."
         )
-    return np.where(high - low > 1e-12 * sizes, high - low, 0)[:-1]
+    return (high - low > 1e-12 * sizes)[:-1]
 
 
 def _needed_fixed(columns: np.ndarray) -> np.ndarray:
@@ -157,21 +157,15 @@ def _needed_fixed(columns: np.ndarray) -> np.ndarray:
 
 
 def _explain_gaps(
-    matrix: ModelMatrix,
-    labels: list[str],
-    starts: np.ndarray,
-    kept: np.ndarray,
-    spreads: np.ndarray,
+    matrix: ModelMatrix, labels: list[str], kept: np.ndarray, varies: np.ndarray, usable: np.ndarray
 ) -> dict[str, str]:
-    gone, reasons = ~np.isin(np.arange(starts[-1]), kept), {}
-    for place, label in enumerate(labels):
-        if not (lost := gone[starts[place] : starts[place + 1]]).any() and len(lost):
-            continue
-        own = spans(starts, np.array([place]))
-        named = {label: own} if lost.all() else {matrix.names[k]: k for k in own[lost]}
+    """By term if all its columns are gone, and otherwise by column."""
+    gone, reasons = np.ones(len(varies), bool), {}
+    gone[kept] = False
+    for label, stop, width in zip(labels, np.cumsum(matrix.widths), matrix.widths, strict=True):
+        lost = stop - width + np.flatnonzero(gone[stop - width : stop])
+        named = {label: lost} if len(lost) == width else {matrix.names[k]: k for k in lost}
         for name, columns in named.items():
-            varies = spreads[columns].any()
-            reasons[name] = (
-                "follows from what is in every model with it" if varies else "is constant"
-            )
+            partner = "its term or margins" if usable[columns].any() else "the terms of --always"
+            reasons[name] = f"collinear with {partner}" if varies[columns].any() else "constant"
     return reasons

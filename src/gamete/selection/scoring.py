@@ -17,11 +17,11 @@ from gamete.inference.subsets.problem import (
 )
 from gamete.inference.subsets.scores import default_cap
 from gamete.selection.basis import TOLERANCE, Block, working_columns
-from gamete.selection.regression import Regression, fixed_columns
+from gamete.selection.regression import Regression, with_intercept
 
 Pair = str | Sequence[float] | None
 
-DEFAULT_CAP = 500
+_DEFAULT_CAP = 500
 _LARGEST_G = 10**9  # its reciprocal must stay above TOLERANCE
 _MOST_COLLINEAR = 20
 
@@ -43,6 +43,7 @@ class Scored(NamedTuple):
     blocks: list[Block]
     log_evidence: float | None  # of the empty subset; BIC has none
     collinear: list[list[int]]
+    most_terms: int  # whether or not there are the rows for so many
 
 
 def read_scoring(
@@ -94,13 +95,14 @@ def score_subsets(regression: Regression, scoring: Scoring) -> Scored:
         candidates = working_columns(candidates[regression.kept[fixed - 1 :]], blocks)
     most_columns = {"bic": freedom - LEAST_FREEDOM, "g-prior": freedom, "conjugate": columns}
     can_saturate = by_bic and columns > most_columns["bic"]
+    cap = scoring.max_terms or (default_cap(freedom, widths) if can_saturate else _DEFAULT_CAP)
     problem = subset_problem(
         matrix.response,
-        fixed_columns(matrix, regression.kept[: fixed - 1]),
+        with_intercept(matrix, regression.kept[: fixed - 1]),
         candidates.T,
         widths,
         delta=scoring.delta or 0,
-        cap=scoring.max_terms or (default_cap(freedom, widths) if can_saturate else DEFAULT_CAP),
+        cap=cap,
         most_columns=most_columns[scoring.score],
         tolerance=TOLERANCE,
     )
@@ -112,7 +114,7 @@ def score_subsets(regression: Regression, scoring: Scoring) -> Scored:
     if scoring.model_prior == "beta-binomial":
         problem = priors.with_beta_binomial(problem)
     problem = priors.with_margins(problem, regression.margins)
-    return Scored(problem, scoring, blocks, log_evidence, collinear)
+    return Scored(problem, scoring, blocks, log_evidence, collinear, min(cap, len(widths)))
 
 
 def describe_evidence(

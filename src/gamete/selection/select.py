@@ -14,6 +14,7 @@ from gamete.formats.model_matrix import code_rows
 from gamete.formats.table import TableSource
 from gamete.inference.assessment import describe_data
 from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.selection.criteria import assess_average, require_assessable
 from gamete.selection.enumerated import choose_tree, enumerate_models
 from gamete.selection.example import example_table
 from gamete.selection.posterior import describe_models, tabulate
@@ -42,6 +43,7 @@ def select_model(
     method: str = "auto",
     models: int = 20,
     predict: TableSource | None = None,
+    criteria: bool = False,
     chains: int = RunSettings.chains,
     draws: int | None = None,
     warmup: int = RunSettings.warmup,
@@ -66,7 +68,7 @@ def select_model(
     if example == (table is not None):
         raise InputError("Give either a table or --example.")
     if out is not None:
-        names = _TABLES + ["predictions"] * (predict is not None)
+        names = _TABLES + ["predictions"] * (predict is not None) + ["observations"] * criteria
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in names)])
     data = DataTable(example_table() if table is None else table)
     always = [always] if isinstance(always, str) else [str(term) for term in always or ()]
@@ -74,6 +76,8 @@ def select_model(
     # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
     with threadpool_limits(1):
         regression = set_up(data, formula, always)
+        if criteria:
+            require_assessable(regression)
         if new := None if predict is None else DataTable(predict):
             code_rows(regression.matrix.coding, regression.names[1:], new)  # fail before a long run
         scored = score_subsets(regression, scoring)
@@ -94,10 +98,14 @@ def select_model(
         **_describe_input(data, regression, scored),
     }
     settings = {"formula": formula, "always": always, **scored.scoring._asdict()}
-    settings |= {"method": method, "models": models, **run.describe()}
+    settings |= {"method": method, "models": models, "criteria": criteria, **run.describe()}
     sources = (data.source, new.source) if new else (data.source,)
     provenance = Provenance(plain(settings), seed, sources)
     result = SelectionResult(summary, tables, provenance, posterior.draws)
+    if criteria:
+        assessment = assess_average(result, regression)
+        result.summary |= assessment.summary
+        result.tables |= assessment.tables
     if new:
         result.tables["predictions"] = predict_rows(result, new)
     if out is not None:
@@ -111,7 +119,7 @@ def _describe_input(data: DataTable, regression: Regression, scored: Scored) -> 
     return {
         "response": formula.response,
         "always": regression.always,
-        "most_terms": scored.problem.cap,
+        "most_terms": scored.most_terms,
         "rows": len(matrix.rows),
         "dropped_rows": len(data) - len(matrix.rows),
         "missing": matrix.missing,

@@ -1,19 +1,22 @@
 """The report of a selection: the answer first, then how far to trust it."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from gamete.core.result import Result
+from gamete.report.assessment import assessment_sections
 from gamete.report.document import Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import parameter_table
 from gamete.selection.report import plots, words
 
-_BRIEF_MODELS = 5
+_BRIEF_MODELS, _BRIEF_COEFFICIENTS = 5, 20
 _MOST_MODEL_TERMS = 10  # named in a row of the table
 _COEFFICIENTS = {"name": "Term", "probability": "Probability", "mean": "Mean", "sd": "SD"}
 _INTERVAL = {"q2.5": "2.5%", "q97.5": "97.5%"}
 _AVERAGED = "Coefficients are averaged over all models, counting 0 where the term is out."
+_INCLUSION = "A term's probability is the sum of those of the models that hold it."
 
 
 def build_report(result: Result) -> Report:
@@ -21,12 +24,20 @@ def build_report(result: Result) -> Report:
     ranked = result.tables["inclusion"].sort_values("probability", ascending=False, kind="stable")
     terms, coefficients = ranked["term"].head(plots.MOST_BARS).tolist(), _coefficients(result)
     size, shown = (8, plots.height(len(terms))), coefficients.head(plots.MOST_BARS)
-    which = f"The {len(terms)} likeliest terms." if len(terms) < len(ranked) else "Every term."
+    listed = coefficients.head(max(_BRIEF_COEFFICIENTS, (coefficients["probability"] > 0.5).sum()))
+    is_all = len(listed) == ranked["columns"].sum()
+    caption = _AVERAGED if is_all else f"The likeliest terms. {_AVERAGED}"
+    which = f"The {len(terms)} likeliest terms." if len(terms) < len(ranked) else ""
 
     answer: list[Block] = [
         words.answer(result),
-        Table(_renamed(coefficients, _COEFFICIENTS | _INTERVAL), _AVERAGED, {"Probability": ".3f"}),
-        Plot("inclusion", which, partial(plots.draw_inclusion, ranked), size),
+        Table(_renamed(listed, _COEFFICIENTS | _INTERVAL), caption, {"Probability": ".3f"}),
+        Plot(
+            "inclusion",
+            f"{which} {_INCLUSION}".strip(),
+            partial(plots.draw_inclusion, ranked),
+            size,
+        ),
     ]
     if len(terms) < len(ranked):
         answer.append(Plot("terms", "Every term.", partial(plots.draw_all_terms, result), (8, 2.2)))
@@ -52,6 +63,11 @@ def build_report(result: Result) -> Report:
         *_predictions(result),
         Section("How far to trust it", checks, brief=True),
         Section("The model", words.model(result), brief=True),
+        # The evidence alone matters only beside that of another result.
+        *(
+            replace(part, brief=part.brief and "criteria" in summary)
+            for part in assessment_sections(result)
+        ),
         Section("Parameters", [parameter_table(result.tables["parameters"])]),
     ]
     subtitle = f"{summary['rows']:,} rows, {words.counted(len(ranked), 'term')} to choose from"

@@ -55,17 +55,19 @@ def _warnings(result: Result) -> list[Text]:
             f"Dropped {dropped:,} of {summary['rows'] + dropped:,} rows from every subset. "
             + describe_missing(summary["missing"])
         )
-    found += [f"Left out what {why}: {names}." for why, names in _by_reason(summary["left_out"])]
+    if summary["left_out"]:
+        found.append(f"Left out: {_with_reasons(summary['left_out'])}.")
     if groups := [listing(terms) for terms in summary["collinear"]]:
         more = "; and others" * (len(groups) > _MOST_GROUPS)
         outcome = (
             "Only the prior tells their effects apart."
             if score == "conjugate"
-            else "They share the evidence, and no model holds an exactly collinear set."
+            else "No model holds an exactly collinear set, so its terms share the evidence. Leave "
+            "one out, or use --score conjugate."
         )
         found.append(f"Collinear: {'; '.join(groups[:_MOST_GROUPS])}{more}. {outcome}")
     found += [
-        f"{name} holds consecutive numbers. If it is an ID, add - '{name}' to the formula."
+        f"{name} numbers the rows. If it is an ID, add - '{name}' to the formula."
         for name in summary["possible_ids"][:_MOST_GROUPS]
     ]
     sizes, cap = result.tables["sizes"]["probability"], summary["most_terms"]
@@ -88,10 +90,9 @@ def model(result: Result) -> list[Text]:
         sentences.append("An interaction enters only with its margins.")
     if summary["most_terms"] < len(summary["inclusion"]):
         sentences.append(f"A model has at most {counted(summary['most_terms'], 'term')}.")
-    sentences += [
-        f"Passed over what {why}: {names}. Name one in the formula to use it."
-        for why, names in _by_reason(summary["skipped"])
-    ]
+    if summary["skipped"]:
+        skipped = _with_reasons(summary["skipped"])
+        sentences.append(f"Not used unless the formula names it: {skipped}.")
     return [Text(" ".join(sentences + summary["notes"]))]
 
 
@@ -107,8 +108,8 @@ def _score(settings: dict) -> str:
     )
 
 
-def _by_reason(reasons: dict[str, str]) -> list[tuple[str, str]]:
-    return [
-        (why, listing([name for name in reasons if reasons[name] == why]))
+def _with_reasons(reasons: dict[str, str]) -> str:
+    return "; ".join(
+        f"{listing([name for name in reasons if reasons[name] == why])} ({why})"
         for why in dict.fromkeys(reasons.values())
-    ]
+    )
