@@ -7,34 +7,66 @@ from gamete.core.errors import InputError
 from gamete.core.version import __version__
 
 if TYPE_CHECKING:
+    from gamete.comparison.choosing import choose_model
+    from gamete.comparison.compare import compare
     from gamete.formats.cross_writer import write_cross
     from gamete.formats.crosses import read_cross
+    from gamete.inference.samplers.jumps import Auxiliary, Jump
+    from gamete.inference.samplers.model import Model
+    from gamete.inference.samplers.steps import Gibbs, Hastings, Metropolis, Slice
     from gamete.loading import load
+    from gamete.models.modes import anneal
+    from gamete.models.sampling import sample
     from gamete.qtl.checking.checks import check
     from gamete.qtl.mapping import map_qtl
     from gamete.qtl.probabilities import genotype_probabilities
     from gamete.qtl.scan.genome import scan_genome
     from gamete.qtl.simulated import simulate_cross
+    from gamete.selection.select import select_model
 
 _MODULES = {
+    "Auxiliary": "inference.samplers.jumps",
+    "Gibbs": "inference.samplers.steps",
+    "Hastings": "inference.samplers.steps",
+    "Jump": "inference.samplers.jumps",
+    "Metropolis": "inference.samplers.steps",
+    "Model": "inference.samplers.model",
+    "Slice": "inference.samplers.steps",
+    "anneal": "models.modes",
     "check": "qtl.checking.checks",
+    "choose_model": "comparison.choosing",
+    "compare": "comparison.compare",
     "genotype_probabilities": "qtl.probabilities",
     "load": "loading",
     "map_qtl": "qtl.mapping",
     "read_cross": "formats.crosses",
+    "sample": "models.sampling",
     "scan_genome": "qtl.scan.genome",
+    "select_model": "selection.select",
     "simulate_cross": "qtl.simulated",
     "write_cross": "formats.cross_writer",
 }
 __all__ = [
+    "Auxiliary",
+    "Gibbs",
+    "Hastings",
     "InputError",
+    "Jump",
+    "Metropolis",
+    "Model",
+    "Slice",
     "__version__",
+    "anneal",
     "check",
+    "choose_model",
+    "compare",
     "genotype_probabilities",
     "load",
     "map_qtl",
     "read_cross",
+    "sample",
     "scan_genome",
+    "select_model",
     "simulate_cross",
     "write_cross",
 ]

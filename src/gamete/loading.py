@@ -12,7 +12,6 @@ _CLASSES = {
     "check": "qtl.checking.result.CheckResult",
     "compare": "comparison.result.ComparisonResult",
     "model": "models.result.ModelResult",
-    "model-choice": "models.result.ChoiceResult",
     "modes": "models.result.ModeResult",
     "qtl": "qtl.result.QtlResult",
     "scan": "qtl.scan.result.ScanResult",

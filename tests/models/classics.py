@@ -105,3 +105,10 @@ def onion(folder, name):
 
     bounds = {"a": REAL, "b": REAL, "c": REAL, "tau": POSITIVE}
     return gamete.Model(log_likelihood, log_prior, bounds, name=name, data=weight)
+
+
+def assert_standard(scores):
+    """Errors over their stated sizes, from repeated seeds: centred, and neither large nor tiny."""
+    scores, count = np.array(scores), len(scores)
+    assert abs(scores.mean()) < 4 / math.sqrt(count)
+    assert 0.75 - 3 / math.sqrt(2 * count) < scores.std() < 1 + 3 / math.sqrt(2 * count)

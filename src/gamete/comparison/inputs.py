@@ -59,7 +59,7 @@ def require_comparable(results: Mapping[str, Result], criteria_only: bool) -> No
                 "compare. Those come from gamete.sample, and from gamete select when it "
                 "enumerates the subsets with a score other than bic."
             )
-    _require_same_data({name: result.summary.get("data") for name, result in results.items()})
+    require_same_data({name: result.summary.get("data") for name, result in results.items()})
     bare = [name for name, result in results.items() if not result.summary.get("criteria")]
     if not criteria_only:
         _require_bayes_factors(results, "" if bare else _CRITERIA_ONLY)
@@ -130,7 +130,7 @@ def _choose_names(
     )
 
 
-def _require_same_data(records: Mapping[str, Mapping[str, Any] | None]) -> None:
+def require_same_data(records: Mapping[str, Mapping[str, Any] | None]) -> None:
     known = {name: record for name, record in records.items() if record}
     if unknown := [name for name in records if name not in known]:
         raise InputError(

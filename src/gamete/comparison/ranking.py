@@ -44,6 +44,7 @@ def weigh_evidence(
                 "probability_mcse": posterior_errors[place],
                 "posterior_odds": ratio_from_log(log_odds),
                 "log_posterior_odds": log_odds,
+                "disagreements": each.get("disagreements") or [],
             }
         )
     return rows

@@ -10,6 +10,7 @@ from gamete.inference.diagnostics import MAX_PROBABILITY_ERROR
 from gamete.inference.evidence import ratio_in_digits
 from gamete.report.assessment import CRITERIA, explain_criteria, select_columns, with_error
 from gamete.report.document import Block, Report, Section, Table, Text
+from gamete.report.sampling import describe_convergence, sampler_tables
 
 _PARAMETER_COLUMNS = {
     "name": "Parameter",
@@ -33,7 +34,7 @@ _PARAMETERS_IN_BRIEF = 10
 
 def build_report(result: Result) -> Report:
     summary, sections = result.summary, []
-    models = summary["models"]
+    models, sampler = summary["models"], summary.get("sampler")
     if summary["best"] is None:
         models = sorted(models, key=lambda x: -x["criteria"].get("elpd_loo", -float("inf")))
         answer = [Text(_predictive_answer(models), "lead")]
@@ -41,16 +42,23 @@ def build_report(result: Result) -> Report:
     else:
         models = sorted(models, key=lambda model: model["two_ln_bf"])
         blocks = [Text(_answer(models), "lead"), *_doubts_of_fit(models)]
+        blocks += [describe_convergence(summary)] if sampler else []
         sections.append(Section("Answer", [*blocks, *_doubts_of_evidence(models)], brief=True))
-        sections += _evidence_sections(models, summary["flat"])
+        sections += _evidence_sections(models, summary["flat"], relative=bool(sampler))
     sections += _criteria_sections(models)
     if (shared := result.tables.get("parameters")) is not None:
         frame = select_columns(shared, _PARAMETER_COLUMNS)
         caption = "The parameters that every model has by name. Check that they mean the same."
         brief = len(frame) <= _PARAMETERS_IN_BRIEF
         sections.append(Section("Averaged over the models", [Table(frame, caption)], brief))
-    subtitle = f"{len(models)} models of {summary['data']['observations']:,} observations"
-    if result.provenance.settings["example"]:
+    subtitle = f"{len(models)} models"
+    if summary["data"]:
+        subtitle += f" of {summary['data']['observations']:,} observations"
+    if sampler:
+        subtitle += f", sampled together by {sampler['method']}"
+        rate = Text(f"{sampler['switch_rate']:.0%} of the draws changed model.")
+        sections.append(Section("The sampler", [rate, *sampler_tables(sampler)]))
+    elif result.provenance.settings["example"]:
         subtitle += ", simulated from a straight line"
     return Report("Model comparison", subtitle, sections)
 
@@ -110,7 +118,10 @@ def _doubts_of_evidence(models: Sequence[Model]) -> Iterator[Text]:
         yield Text(f"Monte Carlo error {effect}. Fit the models with more draws.", "warning")
 
 
-def _evidence_sections(models: Sequence[Model], flat: Sequence[str]) -> list[Section]:
+def _evidence_sections(
+    models: Sequence[Model], flat: Sequence[str], *, relative: bool
+) -> list[Section]:
+    """A sampler over models gives only `relative` evidence."""
     best = models[0]["name"]
     factors = [
         {
@@ -136,8 +147,10 @@ def _evidence_sections(models: Sequence[Model], flat: Sequence[str]) -> list[Sec
     ]
     factors[0] |= {"Bayes factor": None, "2 ln BF": None}
     odds[0]["Posterior odds"] = None
-    caption = f"Evidence is the marginal likelihood. Each Bayes factor is of {best} to that model."
-    blocks: list[Block] = [Table(pd.DataFrame(factors), caption), evidence_plot(models)]
+    caption = "Evidence is the marginal likelihood. " * (not relative)
+    caption += f"Each Bayes factor is of {best} to that model."
+    frame = pd.DataFrame(factors).drop(columns=["Log evidence"] * relative)
+    blocks: list[Block] = [Table(frame, caption), evidence_plot(models)]
     if flat:
         shared = (
             f"Every model has a flat prior on {', '.join(flat)}. That cancels only if it is the "

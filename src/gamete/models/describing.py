@@ -18,7 +18,9 @@ from gamete.inference.predictive import Statistic
 from gamete.inference.samplers.calls import Function
 from gamete.inference.samplers.model import Model
 from gamete.inference.samplers.posterior import Posterior
+from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.state import LIKELIHOOD
+from gamete.inference.samplers.walker import Walker
 from gamete.models.result import ModelResult
 
 TABLES = ("parameters", "observations", "replicated_statistics")
@@ -32,10 +34,12 @@ def require_model(model: Any) -> None:
         raise InputError(f"Give a gamete.Model, not a {type(model).__name__}.")
 
 
-def check_outputs(model: Model, theta: np.ndarray, rng: np.random.Generator) -> None:
-    """Before a run, all that would otherwise spoil it only at its end."""
+def checked_start(model: Model, rng: np.random.Generator) -> np.ndarray:
+    """A possible point, at which all is tried that would otherwise spoil a run only at its end."""
+    theta = Walker([whole_model(model)], rng).theta
     if model.observed is not None:
         _at_draws(model, theta[None, None], rng)
+    return theta
 
 
 def model_result(
@@ -108,7 +112,9 @@ def _at_draws(
         pointwise = pointwise.reshape(*thetas.shape[:2], -1)
     if model.replicate is not None:
         label, count = model.label("replicate"), observed.size
-        replicate = Function(model.replicate, "random", label, model.show, model.size, count=count)
+        replicate = Function(
+            model.replicate, "random", label, model.show, model.size, outputs=count
+        )
         replicates = np.empty((len(rows), *observed.shape))
         for theta, out in zip(rows, replicates, strict=True):
             out.flat = replicate.values(theta, rng)

@@ -21,8 +21,7 @@ from gamete.inference.samplers.posterior import Sampled, sample_plainly
 from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.tempering import PRIOR_ONLY, ladder_powers, sample_in_parallel
 from gamete.inference.samplers.threads import for_functions
-from gamete.inference.samplers.walker import Walker
-from gamete.models.describing import TABLES, check_outputs, model_result, require_model
+from gamete.models.describing import TABLES, checked_start, model_result, require_model
 from gamete.models.result import ModelResult
 
 _SAMPLERS = {
@@ -65,7 +64,7 @@ def sample(
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
     models = [model] if sintering is None else joined_models(model, sintering)
     budget, slot = Budget(for_functions(run, models, sintering or ())), whole_model(model)
-    check_outputs(model, Walker([slot], budget.rng).theta, budget.rng)
+    checked_start(model, budget.rng)
 
     if sintering is None:
         sampled = _SAMPLERS[tempering](model, budget)

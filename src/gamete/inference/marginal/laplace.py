@@ -1,30 +1,22 @@
 """Laplace's approximation on the free scale, and the climb to a maximum that BIC needs too."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from gamete.inference.marginal.estimate import Estimate, Fit, UnavailableError, log_posterior
+from gamete.inference.samplers.axes import Height, curvature
 from gamete.inference.samplers.state import LIKELIHOOD
 
 _MOST_PARAMETERS = 50
 # In posterior standard deviations.
 _SLOPE_STEP, _CURVATURE_STEP = 1e-4, 1e-2
 
-Height = Callable[[np.ndarray], np.ndarray]
-
 
 def laplace(fit: Fit) -> Estimate:
     height, mode = _climb(fit, log_posterior)
-    size, steps = len(mode), _CURVATURE_STEP * np.eye(len(mode))
-    rows, columns = np.tril_indices(size)
-    curvature = np.zeros((size, size))
-    with np.errstate(invalid="ignore"):
-        for one, other in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-            corners = height(mode + one * steps[rows] + other * steps[columns])
-            curvature[rows, columns] -= one * other * corners / (2 * _CURVATURE_STEP) ** 2
-    if not np.isfinite(curvature).all() or (sizes := np.linalg.eigvalsh(curvature)).min() < 1e-4:
+    bends = curvature(lambda offsets: height(mode + offsets), len(mode), _CURVATURE_STEP)
+    if not np.isfinite(bends).all() or (sizes := np.linalg.eigvalsh(bends)).min() < 1e-4:
         raise UnavailableError("The posterior has no smooth peak.")
     volume = np.log(np.diag(fit.student.factor) * np.sqrt(2 * math.pi / sizes)).sum()
     return Estimate(float(height(mode[None])[0] + volume), None)

@@ -9,8 +9,9 @@ from gamete.inference.chains import Samples
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.improper import flat_priors
 from gamete.inference.samplers.model import Model
-from gamete.inference.samplers.slots import Slot
-from gamete.inference.samplers.state import LIKELIHOOD, PRIOR, TUNING
+from gamete.inference.samplers.slots import Slot, plan_blocks
+from gamete.inference.samplers.state import APPROACHING, LIKELIHOOD, PRIOR, TUNING
+from gamete.inference.samplers.steps import Slice
 from gamete.inference.samplers.tempering import PRIOR_ONLY, temperable
 from gamete.inference.samplers.walker import Walker
 
@@ -19,6 +20,7 @@ STAGES = 100
 _COLDEST = 1e9  # which leaves a point some 1e-4 standard deviations from its mode
 _HOTTEST = 1e-8
 _HOTTEST_IF_FLAT = 1e-3
+_HOT_STAGES = 10
 _QUENCHING_STAGES = 30  # the last, in which a chain is far too cold to change its mode
 _QUENCH_FROM = 10
 _STAGES_ON_ONE_SET_OF_AXES = 5
@@ -41,22 +43,31 @@ class Annealed(NamedTuple):
 
 
 class _Annealer(Walker):
-    """A draw is the end of a stage."""
+    """A draw is the end of a stage.
+
+    Each sweep ends with slices along the parameters that stay as wide as they were when hot, and
+    so can still reach another mode long after the adaptive steps have narrowed to one.
+    """
 
     def __init__(
         self, slot: Slot, powers: np.ndarray, sweeps: int, rng: np.random.Generator
     ) -> None:
-        super().__init__([slot], rng)
+        wide = plan_blocks(slot.model, [Slice()])
+        super().__init__([slot._replace(blocks=slot.blocks + wide)], rng)
+        self.wide = slice(len(slot.blocks), None)
         self.powers, self.sweeps, self.stage = powers, sweeps, 0
-        self.state.phase[0] = TUNING
 
     def sample(self, draws: int, thin: int) -> Samples:
         stages = [super().sample(0, 1)]
         for _ in range(draws):
+            self.state.phase[0] = TUNING if self.stage else APPROACHING
             power = self.powers[min(self.stage, len(self.powers) - 1)]
             # The Jacobian keeps its power of 1, so that the mode is that of the user's own scale.
             self.state.powers[0] = power, max(power, 1), 1, 0
+            # At an infinite age a step's widths are fixed, and at age 0 it gets no new axes.
+            self.state.ages[self.wide] = 0 if self.stage < _HOT_STAGES else np.inf
             stages.append(super().sample(1, self.sweeps))
+            self.state.ages[self.wide] = 0
             self.stage += 1
             if not self.stage % _STAGES_ON_ONE_SET_OF_AXES:
                 self.learn_axes()

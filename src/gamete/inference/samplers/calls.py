@@ -20,7 +20,7 @@ from gamete.core.foreign import (
 from gamete.core.jit import inner
 
 NO_FUNCTION = -1
-_ADDRESS, _COMPILED, _LENGTH, _SPLIT, _COUNT = range(5)
+_ADDRESS, _COMPILED, _LENGTH, _SPLIT, _OUTPUTS = range(5)
 
 
 class Function(NamedTuple):
@@ -30,7 +30,7 @@ class Function(NamedTuple):
     show: Callable[[np.ndarray], str]  # its argument
     length: int  # of its argument, both parts together
     split: int = 0
-    count: int = 0  # of the values that it returns; 0 for a log density
+    outputs: int = 0  # how many values it returns; 0 for a log density
 
     def __call__(self, x: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
         """From Python, unchecked."""
@@ -44,9 +44,9 @@ class Function(NamedTuple):
             raise InputError(f"{self.label} must return numbers, but returned {kind}.") from None
 
     def values(self, x: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
-        """From Python: its `count` finite values."""
+        """From Python: its finite values."""
         values = self(x.copy(), rng).ravel()
-        if len(values) != self.count or not np.isfinite(values).all():
+        if len(values) != self.outputs or not np.isfinite(values).all():
             raise unusable(self, x, values)
         return values
 
@@ -74,11 +74,11 @@ def call(rng: np.random.Generator, calls: Calls, function: int, x: np.ndarray) -
     for i in range(row[_LENGTH]):
         calls.inbox[i] = x[i]
     if row[_COMPILED]:
-        inbox, outbox = calls.inbox[: row[_LENGTH]], calls.outbox[: row[_COUNT]]
+        inbox, outbox = calls.inbox[: row[_LENGTH]], calls.outbox[: row[_OUTPUTS]]
         value = call_compiled(row[_ADDRESS], rng, inbox, row[_SPLIT], outbox)
     else:
         value = call_python(row[_ADDRESS])
-    if not value < np.inf or (row[_COUNT] and value == -np.inf):
+    if not value < np.inf or (row[_OUTPUTS] and value == -np.inf):
         raise UnusableValueError
     return value
 
@@ -89,24 +89,26 @@ class Switchboard:
     def __init__(self, functions: Sequence[Function], rng: np.random.Generator) -> None:
         self.functions, self.rng = functions, rng
         self._raised: list[BaseException] = []
-        longest = max(max(function.length, function.count) for function in functions)
+        longest = max(max(function.length, function.outputs) for function in functions)
         table = np.zeros((len(functions), 5), np.int64)
         self.calls = Calls(table, np.zeros(longest), np.zeros(longest), np.zeros(1, np.int64))
         self._alive = []
         for row, function in zip(table, functions, strict=True):
             compiled = is_compiled(function.function)
             address, owner = (_compiled_entry if compiled else self._python_entry)(function)
-            row[:] = address, compiled, function.length, function.split, function.count
+            row[:] = address, compiled, function.length, function.split, function.outputs
             self._alive.append(owner)
 
     def _python_entry(self, function: Function) -> tuple[int, Any]:
         run, rng, raised = adapter(function.function, function.form), self.rng, self._raised
-        x, out = self.calls.inbox[: function.length], self.calls.outbox[: function.count]
+        x, out = self.calls.inbox[: function.length], self.calls.outbox[: function.outputs]
 
         def entry() -> float:
             try:
                 return run(rng, x.copy(), function.split, out)
             except BaseException as error:  # none can cross the kernel
+                if isinstance(error, OverflowError) and not function.outputs:
+                    return -np.inf  # where math.exp fails, NumPy's and Numba's give this
                 raised.append(error)
                 return np.nan
 
@@ -132,18 +134,20 @@ class Switchboard:
             )
         if isinstance(error, UnusableValueError):
             return unusable(function, x, function(x.copy(), self.rng))
-        error.add_note(f"In {function.label}, at {function.show(x)}.")
+        if isinstance(error, Exception):
+            error.add_note(f"In {function.label}, at {function.show(x)}.")
         return error
 
 
 def unusable(function: Function, x: np.ndarray, values: np.ndarray) -> InputError:
-    if function.count and values.size != function.count:
+    if function.outputs and values.size != function.outputs:
         return InputError(
-            f"{function.label} must return {function.count:,} values, but returned {values.size:,}."
+            f"{function.label} must return {function.outputs:,} value{'s' * (function.outputs > 1)}, "
+            f"but returned {values.size:,}."
         )
     found = "infinity" if np.isinf(values).any() and not np.isnan(values).any() else "NaN"
     way_out = "Narrow the bounds to where it is defined" + (
-        "." if function.count else ", or return -inf where the density is zero."
+        "." if function.outputs else ", or return -inf where the density is zero."
     )
     return InputError(f"{function.label} returned {found} at {function.show(x)}. {way_out}")
 

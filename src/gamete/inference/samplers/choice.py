@@ -96,7 +96,7 @@ def sample_models(
     visited = run.samples["slot"]
     shares = np.bincount(visited.ravel(), minlength=count) / visited.size
     method = {
-        "method": "Carlin-Chib" if jumps is None else "reversible jump",
+        "method": "Carlin and Chib's method" if jumps is None else "reversible jump",
         "switch_rate": float(np.diff(visited).astype(bool).sum() / visited.size),
         "levels": [
             {"name": name, "log_weight": log_weight, "share": share}

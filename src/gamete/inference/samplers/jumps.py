@@ -79,7 +79,7 @@ def link_models(
     rng: np.random.Generator,
 ) -> list[Link]:
     """Both directions of each jump, checked at some of each model's `draws` [draw, parameter]."""
-    links = []
+    links: list[Link] = []
     for jump in jumps:
         ends = [models.index(jump.source), models.index(jump.target)]
         label = f"of the jump from {names[ends[0]]} to {names[ends[1]]}"
@@ -98,7 +98,7 @@ def _directions(
 ) -> list[Link]:
     models, sides = (jump.source, jump.target), (jump.auxiliary, jump.auxiliary_back)
     draws = [
-        side and Function(side.draw, "random", f"the draw {label}", model.show, model.size)
+        Function(side.draw, "random", f"the draw {label}", model.show, model.size) if side else None
         for model, side in zip(models, sides, strict=True)
     ]
     totals = {
@@ -127,7 +127,7 @@ def _directions(
     links = []
     for model, side, draw, mapping in zip(models, sides, draws, maps, strict=True):
         count = total - model.size
-        drawing = draw._replace(count=count) if draw else None
+        drawing = draw._replace(outputs=count) if draw else None
         density = of_pair(side.log_density, "the auxiliary's log_density", model) if side else None
         functions = [mapping, drawing, density, jacobian]
         links.append(Link(0, 0, 0, model is jump.source, count, functions, constant))

@@ -1,7 +1,7 @@
 """A user's model: functions of one vector of parameters, and that vector's names and bounds."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from numbers import Real
@@ -112,13 +112,13 @@ class Model:
         return ", ".join(pairs[:_SHOWN_VALUES]) + f" and {rest:,} more" * (rest > 0)
 
 
-def require_function(name: str, function: Callable[..., Any]) -> None:
+def require_function(name: str, function: object) -> None:
     if not callable(function):
         raise InputError(f"{name} must be a function, not {type(function).__name__}.")
 
 
 def _lay_out(bounds: Any) -> Layout:
-    names, pairs = [], []
+    names, pairs = list[str](), []
     groups: dict[str, int | slice] = {}
     for name, entry in (bounds if isinstance(bounds, Mapping) else {"theta": bounds}).items():
         if not isinstance(name, str) or name in ("", "chain", "draw") or "[" in name:

@@ -94,7 +94,7 @@ def step_functions(model: Model, block: Block) -> list[Function | None]:
         return [None, None]
     draw = step.draw if isinstance(step, Gibbs) else step.propose
     require_function(f"The draw in {label}", draw)
-    drawing = Function(draw, "random", label, model.show, size, count=len(block.members))
+    drawing = Function(draw, "random", label, model.show, size, outputs=len(block.members))
     if isinstance(step, Gibbs) or step.log_density == "symmetric":
         return [drawing, None]
     if not callable(step.log_density):

@@ -5,7 +5,7 @@ steps work on a free scale, on which no parameter has bounds.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -20,7 +20,8 @@ POSTERIOR = np.array([1.0, 1.0, 1.0, 0.0])
 THETA, FREE, STRETCH = range(3)
 GIBBS, HASTINGS, METROPOLIS, SLICE = range(4)
 APPROACHING, TUNING, TUNED = range(3)
-SAVED = -1  # the slot that holds a point to go back to
+# The slot that holds a point to go back to. A plain -1 would compile its own copy of each function.
+SAVED = cast(int, np.int64(-1))
 
 _TINY = 5e-324
 

@@ -49,16 +49,16 @@ def note_end(headings: np.ndarray, counts: np.ndarray, place: int, cold: bool, h
 @inner
 def _swap_neighbours(rng: np.random.Generator, state: State, ladder: Ladder) -> None:
     """Even and odd pairs by turns, so that points keep their direction (Syed et al. 2022)."""
-    headings, size, spare = ladder.headings, state.sizes[0], np.int64(SAVED)
+    headings, size = ladder.headings, state.sizes[0]
     for cold in range(len(ladder.rejections)):
         hot = cold + 1
         gain = log_density(state, cold, hot) - log_density(state, cold, cold)
         ratio = gain + (log_density(state, hot, cold) - log_density(state, hot, hot))
         ladder.rejections[cold] += 1 - math.exp(min(ratio, 0.0))
         if (cold + ladder.counts[SWEEPS]) % 2 and ratio > -rng.standard_exponential():
-            copy_point(state, cold, spare, size)
+            copy_point(state, cold, SAVED, size)
             copy_point(state, hot, cold, size)
-            copy_point(state, spare, hot, size)
+            copy_point(state, SAVED, hot, size)
             headings[cold], headings[hot] = headings[hot], headings[cold]
     for place in range(len(headings)):
         note_end(headings, ladder.counts, place, place == 0, place == len(headings) - 1)

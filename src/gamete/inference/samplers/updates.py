@@ -29,7 +29,8 @@ from gamete.inference.vectors import pick
 
 _MOST_WIDTHS = 64  # that a slice's interval grows to
 _MOST_SHRINKS = 200  # by then only rounding keeps the start itself out of the slice
-_SAVED = np.int64(SAVED)  # a plain constant would compile its own copy of each function
+# Far from the posterior a slice is vast, and reaches scales where users' arithmetic overflows.
+_LONGEST_LEAP = 5.0  # in the log of the distance from a bound
 
 
 @inlined
@@ -68,7 +69,7 @@ def _decide(rng: np.random.Generator, state: State, slot: int, step: int, ratio:
     if rng.random() < chance:
         state.acceptances[step] += 1
     else:
-        copy_point(state, _SAVED, slot, state.sizes[slot])
+        copy_point(state, SAVED, slot, state.sizes[slot])
     return chance
 
 
@@ -79,7 +80,7 @@ def _hastings(rng: np.random.Generator, state: State, slot: int, step: int) -> N
         state.functions[step, 1],
         natural_density(state, slot),
     )
-    copy_point(state, slot, _SAVED, size)
+    copy_point(state, slot, SAVED, size)
     _draw(rng, state, slot, step)
     evaluate(rng, state, slot)
     ratio = natural_density(state, slot) - before
@@ -99,7 +100,7 @@ def _metropolis(rng: np.random.Generator, state: State, slot: int, step: int) ->
     size, centre, axes = len(members), state.centres[step], state.axes[step]
     for attempt in range(size + int(not math.isnan(centre[0]))):
         ratio = -log_density(state, slot, slot)
-        copy_point(state, slot, _SAVED, state.sizes[slot])
+        copy_point(state, slot, SAVED, state.sizes[slot])
         for k in range(size):
             old[k] = state.points[slot, FREE, members[k]]
         if attempt < size:
@@ -126,17 +127,20 @@ def _along(
     rng: np.random.Generator, state: State, slot: int, step: int, axis: int, distance: float
 ) -> float:
     """Move this far from the saved point, and return the log density there."""
-    members = _members(state, step)
+    members, point, saved = _members(state, step), state.points[slot], state.points[SAVED]
     for k in range(axis, len(members)):
-        free = state.points[SAVED, FREE, members[k]] + distance * state.axes[step, k, axis]
-        set_free(state, slot, members[k], free)
+        i = members[k]
+        set_free(state, slot, i, saved[FREE, i] + distance * state.axes[step, k, axis])
+        leap = abs(point[STRETCH, i] - saved[STRETCH, i])
+        if state.phase[0] == APPROACHING and leap > _LONGEST_LEAP:
+            return -np.inf
     return evaluate(rng, state, slot)
 
 
 @inlined
 def _slice(rng: np.random.Generator, state: State, slot: int, step: int, axis: int) -> None:
     level = log_density(state, slot, slot) - rng.standard_exponential()
-    copy_point(state, slot, _SAVED, state.sizes[slot])
+    copy_point(state, slot, SAVED, state.sizes[slot])
     width, room, grown, shrunk = state.widths[step, axis], pick(rng, _MOST_WIDTHS), 0, 0
     left = -width * rng.random()
     right = left + width
@@ -152,7 +156,7 @@ def _slice(rng: np.random.Generator, state: State, slot: int, step: int, axis: i
         left, right = (distance, right) if distance < 0 else (left, distance)
         shrunk += 1
     if shrunk == _MOST_SHRINKS:
-        copy_point(state, _SAVED, slot, state.sizes[slot])
+        copy_point(state, SAVED, slot, state.sizes[slot])
     if state.phase[0] != TUNED:
         change = math.exp(_gain(state, step) * math.log((grown + 1) / (shrunk + 1)))
         state.widths[step, axis] = min(max(width * change, 1e-200), 1e200)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gamete.core.errors import InputError
 from gamete.inference.chains import Samples
+from gamete.inference.samplers.axes import axes_from_curvature, axes_from_draws
 from gamete.inference.samplers.calls import Function, Switchboard
 from gamete.inference.samplers.slots import (
     Slot,
@@ -18,6 +19,7 @@ from gamete.inference.samplers.slots import (
 from gamete.inference.samplers.starts import candidate_starts, given_start
 from gamete.inference.samplers.state import (
     APPROACHING,
+    FREE,
     LIKELIHOOD,
     METROPOLIS,
     PRIOR,
@@ -28,7 +30,8 @@ from gamete.inference.samplers.state import (
 )
 from gamete.inference.samplers.sweeps import empty_ladder, sweep_slots, visit
 
-# Shares of warm-up. The last fifth only tunes the lengths of steps along the final axes.
+# Shares of warm-up. Axes follow the curvature during the approach, and the draws after it. The last
+# fifth only tunes the lengths of steps.
 _NEW_AXES_AT = (0.1, 0.2, 0.3, 0.5, 0.8)
 _APPROACH_ENDS_AT = 0.3
 _SLICE_WIDTH = 3.0  # in standard deviations
@@ -76,30 +79,43 @@ class Walker:
         return {"theta": thetas, "parts": parts, "trips": trips}
 
     def adapt(self, progress: float) -> None:
-        state = self.state
-        if any(math.isclose(progress, share) for share in _NEW_AXES_AT):
-            self.learn_axes()
-        approaching = progress < _APPROACH_ENDS_AT - 1e-9
-        state.phase[0] = TUNED if progress == 1 else APPROACHING if approaching else TUNING
+        state, share = self.state, round(progress, 6)
+        if share in _NEW_AXES_AT:
+            self.learn_axes(by_curvature=share < _APPROACH_ENDS_AT)
+        approaching = share < _APPROACH_ENDS_AT
+        state.phase[0] = TUNED if share == 1 else APPROACHING if approaching else TUNING
         state.tries[:] = state.acceptances[:] = 0
 
-    def learn_axes(self) -> None:
-        """Shrunk towards the old axes, not the original ones, so that ridges can be very thin."""
+    def learn_axes(self, *, by_curvature: bool = False) -> None:
         state = self.state
         for step in np.flatnonzero(np.isin(state.kinds, (METROPOLIS, SLICE)) & (state.ages > 3)):
-            size, age = len(self.blocks[step][1].members), state.ages[step]
-            axes, scatter = state.axes[step, :size, :size], state.scatters[step, :size, :size]
-            with np.errstate(all="ignore"):
-                half = np.linalg.solve(axes, scatter + np.tril(scatter, -1).T)
-                seen = np.linalg.solve(axes, half.T) / (age - 1)
-            if np.isfinite(seen).all() and (np.diag(seen) > 1e-12 * np.diag(seen).max()).all():
-                trust = age / (age + 2 * size)
-                axes[:] = axes @ np.linalg.cholesky(
-                    trust * seen + (1 - trust) * np.diag(np.diag(seen))
-                )
+            size = len(self.blocks[step][1].members)
+            old, scatter = state.axes[step, :size, :size], state.scatters[step, :size, :size]
+            new = self._measure_axes(int(step)) if by_curvature else None
+            if new is None and (new := axes_from_draws(old, scatter, state.ages[step])) is not None:
                 state.centres[step] = state.means[step]
+            if new is not None:
+                old[:] = new
                 state.widths[step], state.scales[step] = _SLICE_WIDTH, 2.38 / math.sqrt(size)
             state.ages[step] = state.means[step] = state.scatters[step] = 0
+
+    def _measure_axes(self, step: int) -> np.ndarray | None:
+        state, (model, (_, members)) = self.state, self.blocks[step]
+        slot, size = int(np.searchsorted(state.first_steps, step, "right")) - 1, len(members)
+        if size == 1 or model.whole[members].any():
+            return None
+        point, parts = state.points[slot].copy(), state.parts[slot].copy()
+        basis = state.axes[step, :size, :size] * state.widths[step, :size] / _SLICE_WIDTH
+        counted = state.powers[slot] != 0
+
+        def height(offsets: np.ndarray) -> np.ndarray:
+            free = point[FREE, members] + offsets @ basis.T
+            _, found = self._visit(free, slot, members, natural=False, weighing=True)
+            return found[:, counted] @ state.powers[slot, counted]
+
+        factor = axes_from_curvature(height, size)
+        state.points[slot], state.parts[slot] = point, parts
+        return None if factor is None else basis @ factor
 
     def weigh(self, free: np.ndarray, slot: int = 0) -> np.ndarray:
         """[point, part], at points [point, moving parameter] on the free scale."""
