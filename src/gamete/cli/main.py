@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from gamete.cli.check import check
+from gamete.cli.compare import compare
 from gamete.cli.qtl import qtl
 from gamete.cli.scan import scan
+from gamete.cli.select import select
 from gamete.cli.simulate import cross
 from gamete.core.errors import InputError
 from gamete.core.version import __version__
@@ -27,6 +29,8 @@ app = App(
 app.command(qtl)
 app.command(scan)
 app.command(check)
+app.command(select)
+app.command(compare)
 simulate = App(name="simulate", help="Simulate data with a known truth.")
 simulate.command(cross)
 app.command(simulate)

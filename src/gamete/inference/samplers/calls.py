@@ -141,10 +141,8 @@ class Switchboard:
 
 def unusable(function: Function, x: np.ndarray, values: np.ndarray) -> InputError:
     if function.outputs and values.size != function.outputs:
-        return InputError(
-            f"{function.label} must return {function.outputs:,} value{'s' * (function.outputs > 1)}, "
-            f"but returned {values.size:,}."
-        )
+        wanted = f"{function.outputs:,} value{'s' * (function.outputs > 1)}"
+        return InputError(f"{function.label} must return {wanted}, but returned {values.size:,}.")
     found = "infinity" if np.isinf(values).any() and not np.isnan(values).any() else "NaN"
     way_out = "Narrow the bounds to where it is defined" + (
         "." if function.outputs else ", or return -inf where the density is zero."
