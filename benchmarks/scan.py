@@ -80,7 +80,7 @@ def beside_qtl(dense):
         yield race(job, seconds, f"R/qtl, scaled from {tried},", theirs.whole, "5")
 
     # Scaling by the chromosomes, and not by their pairs, understates the peer's time.
-    for method, title, tried in [("hk", "Haley-Knott", 3), ("em", "EM", 2)]:
+    for method, title, tried in [("hk", "Haley-Knott", 3), ("em", "EM", 3)]:
         theirs = peer("scan_qtl.R", dense, "pairs", method, 2, tried, scale=20 / tried)
         seconds = ours(dense, "--pairs", "--method", method, "--step", 2, repeats=1)
         job = f"Dense F2, two-locus {title} scan at 2 cM, CPU"

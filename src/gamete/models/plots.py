@@ -39,5 +39,5 @@ def draw_cooling(figure: "Figure", cooling: pd.DataFrame, top: float) -> None:
     axes = figure.add_subplot()
     for _, run in cooling.groupby("run"):
         axes.plot(run["power"], (top - run["log_posterior"]).clip(1e-3, 1e12), linewidth=0.8)
-    axes.set(xscale="log", yscale="log", xlabel="Inverse temperature", ylabel="Log density short")
+    axes.set(xscale="log", yscale="log", xlabel="Inverse temperature", ylabel="Gap in log density")
     axes.invert_yaxis()

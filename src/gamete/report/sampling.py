@@ -63,10 +63,11 @@ def sampler_tables(sampler: Mapping[str, Any]) -> list[Table]:
     """For the key "sampler" of a general sampler's result: its steps, and any levels."""
     captions = {
         "steps": "The steps of a sweep, with the share of proposals accepted",
-        "levels": "The levels that the chains move among",
+        "levels": "The models or temperatures that the chains move among",
     }
+    formats = {_SAMPLER_COLUMNS["beta"]: ".3g"}
     return [
-        Table(pd.DataFrame(sampler[key]).rename(columns=_SAMPLER_COLUMNS), caption)
+        Table(pd.DataFrame(sampler[key]).rename(columns=_SAMPLER_COLUMNS), caption, formats)
         for key, caption in captions.items()
         if key in sampler
     ]

@@ -83,7 +83,7 @@ def temperable(model: Model) -> Slot:
 
 
 def tune_ladder(slot: Slot, budget: Budget) -> np.ndarray:
-    """Betas at which about half of all swaps succeed, which makes the most round trips."""
+    """Betas at which a little over half of all swaps succeed, which makes the most round trips."""
     betas = np.linspace(1, 0, _FIRST_RUNGS) ** 4
     for attempt in range(_MOST_PILOTS):
         pilot = _Pilot(slot, betas, budget.rng.spawn(1)[0])
