@@ -47,6 +47,7 @@ def matrix_of(text, frame=FRAME):
         ("y ~ a:b + b:a + c", "c a:b"),
         ("y ~ (a + b + c)^2 - a:c", "a b c a:b b:c"),
         ("y ~ (. - f - h - c)**2", "a b a:b"),
+        ("Y ~ C(F) + . - C - h - f", "C(f) a b"),
         ("y ~ f/a", "f f:a"),
         ("y ~ I(a ^ 2) + np.log(b) - np.log( b )", "I(a^2)"),
     ],

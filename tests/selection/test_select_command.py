@@ -115,11 +115,18 @@ def test_every_subset_is_scored_on_the_same_rows():
         (TABLE.head(17), {"score": "bic", "delta": 0.3}, "BIC favours models too large"),
         (TABLE.assign(no2=range(150)), {}, "no2 numbers the rows"),
         (TABLE.assign(litter=[-99, *TABLE["litter"][1:]]), {}, "litter has -99"),
+        (TABLE.assign(sex=["Male", *TABLE["sex"][1:]]), {}, "both 'Male' and 'male'"),
+        (TABLE.assign(diet=["laen", *TABLE["diet"][1:]]), {}, "'laen' in diet has a single row"),
         (TABLE, {"formula": "y ~ sex + snp8"}, "No term is more likely"),
     ],
 )
 def test_doubts_are_voiced(table, options, message):
     assert message in words(gamete.select_model(table, **options))
+
+
+def test_clean_data_with_genotypes_in_letters_raise_no_warning():
+    table = TABLE.assign(snp2=np.array(["aa", "Aa", "AA"])[TABLE["snp2"]])
+    assert "Warning" not in words(gamete.select_model(table))
 
 
 def test_compare_takes_two_selections():

@@ -1,6 +1,7 @@
 """A plain table of data: a header, then a row for each observation."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -63,6 +64,13 @@ class DataTable:
     @property
     def names(self) -> list[str]:
         return list(self._index)
+
+    def match(self, name: str) -> str:
+        """The column that this spells, in any letter case if that leaves no doubt."""
+        if name in self._index:
+            return name
+        alike = [known for known in self._index if known.casefold() == name.casefold()]
+        return alike[0] if len(alike) == 1 else name
 
     def require(self, name: str, advice: str = "") -> None:
         if name not in self._index:
@@ -163,6 +171,23 @@ class DataTable:
         # A first column without a name holds R's or pandas' row names.
         if unnamed := [place(None, k) for k, name in enumerate(header) if k and not name]:
             self.notes.append(f"Ignored what has no name in the header: {', '.join(unnamed[:5])}.")
+
+
+def doubt_levels(name: str, factor: Factor) -> list[str]:
+    """Sentences on levels that may be slips. Genotypes such as Aa and aa do differ only in case."""
+    plain = [unicodedata.normalize("NFKC", level).casefold().rstrip(".") for level in factor.levels]
+    doubts = [
+        f"{name} has both {factor.levels[first]!r} and {factor.levels[again]!r}, as separate "
+        "levels. If they are one, spell it one way."
+        for first, again in repeats(plain)
+        if len(plain[first]) != 2
+    ]
+    alone = np.flatnonzero(np.bincount(factor.codes) == 1)
+    if len(alone) and not doubts:
+        more = f", as do {len(alone) - 1:,} more of its levels" * (len(alone) > 1)
+        level = factor.levels[alone[0]]
+        doubts.append(f"{level!r} in {name} has a single row{more}. Check the spelling.")
+    return doubts[:1]
 
 
 def recode(factor: Factor, levels: list[str]) -> Factor:

@@ -115,6 +115,12 @@ class _Parser:
     def _stand_ins(self, tokens: list[Token], advice: str) -> list[Token]:
         """With each column or call as one token, its label."""
         found, start = [], 0
+        tokens = [
+            token._replace(text=self.data.match(token.text))
+            if token.kind == "name" and following.text not in ("(", "=")
+            else token
+            for token, following in zip(tokens, [*tokens[1:], DOT], strict=True)
+        ]
         while start < len(tokens):
             token, stop = tokens[start], start + 1
             if token.kind == "name":

@@ -10,7 +10,7 @@ import numpy as np
 
 from gamete.core.errors import InputError, suggest
 from gamete.formats.columns import repeats
-from gamete.formats.data_table import DataTable, Factor, recode
+from gamete.formats.data_table import DataTable, Factor, doubt_levels, recode
 from gamete.formats.expressions import FACTOR, Expression, columns_in, evaluate, is_factor
 from gamete.formats.formula import Formula, Term, term_name
 
@@ -39,6 +39,7 @@ class ModelMatrix(NamedTuple):
     coding: Coding
     rows: np.ndarray  # those of the table that have every value
     missing: dict[str, int]  # the count in each column that lacks some
+    doubts: list[str]  # on the levels of factors
 
 
 def build_matrix(formula: Formula, terms: Sequence[Term], data: DataTable) -> ModelMatrix:
@@ -77,7 +78,9 @@ def build_matrix(formula: Formula, terms: Sequence[Term], data: DataTable) -> Mo
         {name: parts for name, parts in zip(names, products, strict=True) if parts != [(name, 0)]},
     )
     columns = _multiply(products, values, len(rows))
-    return ModelMatrix(response[0], columns, names, widths, coding, rows, missing)
+    factors = {label: found for label, found in values.items() if isinstance(found, Factor)}
+    doubts = [doubt for label, factor in factors.items() for doubt in doubt_levels(label, factor)]
+    return ModelMatrix(response[0], columns, names, widths, coding, rows, missing, doubts)
 
 
 def code_rows(

@@ -17,6 +17,7 @@ from gamete.selection.regression import Regression
 from gamete.selection.scoring import Scored
 
 _FEW_COLUMNS = 200  # so many are all summarised
+_NOTABLE = 0.05  # of more columns, only those so probable are
 _RARE = 0.01  # a probability below this has an error below it too
 
 
@@ -132,7 +133,7 @@ def _terms_to_summarise(inclusion: np.ndarray, widths: np.ndarray) -> np.ndarray
     if widths.sum() <= _FEW_COLUMNS:
         return np.arange(len(widths))
     order = np.argsort(-inclusion, kind="stable")
-    has_room = (np.cumsum(widths[order]) <= _FEW_COLUMNS) & (inclusion[order] >= _RARE)
+    has_room = (np.cumsum(widths[order]) <= _FEW_COLUMNS) & (inclusion[order] >= _NOTABLE)
     has_room[0] = True
     return np.sort(order[has_room | (inclusion[order] >= 0.5)])
 

@@ -116,6 +116,10 @@ def select_model(
 def _describe_input(data: DataTable, regression: Regression, scored: Scored) -> dict[str, Any]:
     formula, matrix = regression.formula, regression.matrix
     numeric = [label for label in formula.variables if label not in matrix.coding.variables]
+    counters = [
+        f"{name} numbers the rows. If it is an ID, add - '{name}' to the formula."
+        for name in formula.doubtful
+    ]
     return {
         "response": formula.response,
         "always": regression.always,
@@ -124,10 +128,10 @@ def _describe_input(data: DataTable, regression: Regression, scored: Scored) -> 
         "dropped_rows": len(data) - len(matrix.rows),
         "missing": matrix.missing,
         "skipped": formula.skipped,
-        "possible_ids": formula.doubtful,
         "left_out": regression.left_out,
         "collinear": [[regression.terms[term] for term in terms] for terms in scored.collinear],
-        "notes": data.notes + data.sentinel_notes(numeric),
+        "notes": data.notes,
+        "doubts": matrix.doubts + counters + data.sentinel_notes(numeric),
         "data": describe_data(matrix.response),
         "coding": plain(matrix.coding._asdict()),
     }

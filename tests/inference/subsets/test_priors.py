@@ -209,6 +209,14 @@ def test_chains_find_a_mode_of_many_terms_that_each_look_like_noise():
     assert (np.isin(sizes[True]["terms"], range(22)).sum(axis=-1) == 22).all()
 
 
+def test_promising_terms_find_neighbours_that_lie_far_away():
+    case = replace(noise(400, 900), cached=10)
+    case.candidates[:, 850] += case.candidates[:, 0]
+    with case.limited_cache():
+        graph = run_pilot(Model(case).marginal().problem, from_both_ends=True).guide.graph
+    assert graph.targets[graph.sources == 0].tolist() == [850]
+
+
 def joint_scores(model, believed, iterations):
     """The data come from `model`, and the sampler takes them to be from `believed`.
 

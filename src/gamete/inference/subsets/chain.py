@@ -62,13 +62,14 @@ class SubsetChain:
 
 def run_pilot(problem: SubsetProblem, *, from_both_ends: bool = False) -> Pilot:
     """Find what to propose, and if asked, whether large subsets hold a mode to start from."""
-    graph, empty = link_neighbours(problem), empty_fit(problem.design)
+    large = overfit(problem) if from_both_ends else None
+    graph, empty = link_neighbours(problem, large), empty_fit(problem.design)
     terms = lottery(scan_terms(problem, empty, problem.cap))
     pairs = shares(scan_pairs(problem, empty, graph, _SPARE_PACE))
     guide = Guide(schedule(RATES), graph, terms, lottery(pairs), float(problem.cap))
     ends = [_explore(Pilot(problem, guide), pairs)]
-    if from_both_ends:
-        ends.append(_explore(Pilot(problem, guide, (overfit(problem),)), pairs))
+    if large is not None:
+        ends.append(_explore(Pilot(problem, guide, (large,)), pairs))
     best = max(ends, key=lambda end: end.log_weight)
     # Chains start in every mode that may matter, so that R-hat shows if they fail to mix. Each
     # further term is some more subsets of about the same weight.

@@ -10,6 +10,8 @@ from gamete.inference.subsets.problem import SubsetProblem
 _LEAST_SIMILARITY = 0.1  # a squared correlation
 _WINDOW = 256
 _REACH_BY_FIT = 32
+_MOST_REACHED = 2048
+_BLOCK_CELLS = 1 << 22
 # The nearest few, then ever fewer, so that steps of every length are on offer at any density.
 _RANKS = np.array([0, 1, 2, 3, 4, 5, 7, 10, 14, 20, 29, 42, 62, 92, 140, 210, 320, 480])
 
@@ -22,9 +24,12 @@ class Graph(NamedTuple):
     targets: np.ndarray
 
 
-def link_neighbours(problem: SubsetProblem) -> Graph:
+def link_neighbours(problem: SubsetProblem, promising: np.ndarray | None = None) -> Graph:
+    """Terms that are `promising`, best first, find their neighbours wherever those lie."""
     count = len(problem.widths)
     edges = [_nearest(problem, terms, others) for terms, others in _comparisons(problem)]
+    if promising is not None and not problem.fully_cached:
+        edges += _with_all(problem, promising)
     one, other = np.concatenate(edges, axis=1)
     keys = np.sort(np.concatenate([one * count + other, other * count + one]))
     sources, targets = np.divmod(keys[np.diff(keys, prepend=-1) > 0], count)
@@ -46,6 +51,19 @@ def _comparisons(problem: SubsetProblem) -> Iterator[tuple[np.ndarray, np.ndarra
             yield order[start:stop], order[max(start - reach, 0) : stop + reach]
 
 
+def _with_all(problem: SubsetProblem, terms: np.ndarray) -> Iterator[np.ndarray]:
+    """Edges from these terms, and then from the neighbours that they found."""
+    everything = np.arange(len(problem.widths))
+    step = max(_BLOCK_CELLS // int(problem.widths.sum() * problem.widths.mean()), 1)
+    for _ in range(2):
+        found = [terms[:0]]
+        for start in range(0, len(terms), step):
+            yield (edges := _nearest(problem, terms[start : start + step], everything))
+            found.append(edges[1])
+        reached = np.concatenate(found)
+        terms = reached[np.sort(np.unique(reached, return_index=True)[1])][:_MOST_REACHED]
+
+
 def _nearest(problem: SubsetProblem, terms: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Edges [end, edge] from `terms` to the `others` that are most like them."""
     similarity = _similarity(problem, terms, others)
@@ -61,7 +79,9 @@ def _similarity(problem: SubsetProblem, terms: np.ndarray, others: np.ndarray) -
     if problem.fully_cached:
         squares = design.gram[rows] ** 2
     else:
-        squares = (design.vectors[rows] @ design.vectors[problem.columns_of(others)].T) ** 2
+        is_all = np.array_equal(others, np.arange(len(problem.widths)))  # which spares a copy
+        columns = design.vectors if is_all else design.vectors[problem.columns_of(others)]
+        squares = (design.vectors[rows] @ columns.T) ** 2
     heights, widths = problem.widths[terms], problem.widths[others]
     for axis, sizes in enumerate([heights, widths]):
         if sizes.max() > 1:

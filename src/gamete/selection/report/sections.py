@@ -11,7 +11,7 @@ from gamete.report.document import Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import parameter_table
 from gamete.selection.report import plots, words
 
-_BRIEF_MODELS, _BRIEF_COEFFICIENTS = 5, 20
+_BRIEF_MODELS, _BRIEF_COEFFICIENTS, _BRIEF_PREDICTIONS = 5, 20, 20
 _MOST_MODEL_TERMS = 10  # named in a row of the table
 _COEFFICIENTS = {"name": "Term", "probability": "Probability", "mean": "Mean", "sd": "SD"}
 _INTERVAL = {"q2.5": "2.5%", "q97.5": "97.5%"}
@@ -118,8 +118,10 @@ def _predictions(result: Result) -> list[Section]:
         return []
     table = result.tables["predictions"]
     names = {"mean": "Mean", "sd": "SD"} | _INTERVAL
-    shown = table.drop(columns=table.columns[-3:]).rename(columns=names)
+    shown = table.head(_BRIEF_PREDICTIONS).drop(columns=table.columns[-3:]).rename(columns=names)
     caption = f"For a new value of {result.summary['response']}, averaged over all models."
+    if len(shown) < len(table):
+        caption += f" All {len(table):,} rows are in predictions.csv, which --out writes."
     blocks: list[Block] = [Table(shown, caption)]
     if gaps := int(table["mean"].isna().sum()):
         blocks.append(

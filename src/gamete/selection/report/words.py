@@ -66,10 +66,9 @@ def _warnings(result: Result) -> list[Text]:
             "one out, or use --score conjugate."
         )
         found.append(f"Collinear: {'; '.join(groups[:_MOST_GROUPS])}{more}. {outcome}")
-    found += [
-        f"{name} numbers the rows. If it is an ID, add - '{name}' to the formula."
-        for name in summary["possible_ids"][:_MOST_GROUPS]
-    ]
+    found += summary["doubts"][:_MOST_GROUPS]
+    if (unsaid := len(summary["doubts"]) - _MOST_GROUPS) > 0:
+        found.append(f'The JSON lists {unsaid:,} more under "doubts".')
     sizes, cap = result.tables["sizes"]["probability"], summary["most_terms"]
     if cap < len(summary["inclusion"]) and sizes.iloc[cap:].sum() > _NOTABLE_SHARE:
         found.append(
