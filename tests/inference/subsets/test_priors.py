@@ -1,5 +1,6 @@
 """The tree and the sampler under each prior, against dense algebra on every subset."""
 
+import itertools
 import threading
 from dataclasses import replace
 from functools import cache, partial
@@ -127,6 +128,23 @@ def test_exact_draws_have_the_exact_posterior(name, boughs):
     terms = np.where(drawn.included, np.arange(drawn.included.shape[1]), -1)
     assert_close(posterior_scores({"terms": terms[None]}, average(name).log_weights))
     assert_close(moment_scores(drawn.coefficients[None], drawn.variance[None], average(name)))
+
+
+def test_what_is_possible_among_ill_conditioned_columns_ignores_their_order():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 2, (100, 1)) ** np.arange(1, 13)
+    y = np.sin(6 * x[:, 0]) + 0.05 * rng.normal(size=100)
+    rising, falling = (
+        enumerate_all(Model(Case(y, x[:, ::step]), g=100).marginal().problem, draws=2000)
+        for step in (1, -1)
+    )
+    unit = (x - x.mean(axis=0)) / (10 * x.std(axis=0))
+    inflations = [
+        (np.linalg.pinv(unit[:, subset]) ** 2).sum(axis=1).max()
+        for subset in itertools.combinations(range(12), 6)
+    ]
+    assert 0 < rising.counts[6] == np.less(inflations, 1e10).sum() < len(inflations)
+    np.testing.assert_allclose(rising.inclusion, falling.inclusion[::-1], atol=1e-4)
 
 
 def test_threads_change_nothing(monkeypatch):

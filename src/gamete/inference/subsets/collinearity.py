@@ -7,6 +7,7 @@ from gamete.inference.subsets.projection import ROUNDING
 
 _JITTER = 1e-11  # lets a singular matrix be factorised, with a pivot near this for each dependence
 _LEAST_PART = 1e-4  # of the largest, for a column to count in a dependence
+_SUSPECT_INFLATION = 1e6  # far short of any tolerance, as the jitter lowers it
 _COPY_GAP = 1e-6
 
 
@@ -30,6 +31,13 @@ def find_collinear(problem: SubsetProblem, most: int) -> list[list[int]]:
     return [
         list(terms) for terms in dict.fromkeys(tuple(np.unique(owners[x]).tolist()) for x in groups)
     ]
+
+
+def suspect_columns(problem: SubsetProblem) -> np.ndarray:
+    """Those that all the others together nearly explain. No subset can explain any of the rest."""
+    products = problem.products()
+    inflation = np.diag(np.linalg.inv(products + _JITTER * np.eye(len(products))))
+    return np.flatnonzero(inflation > _SUSPECT_INFLATION)
 
 
 def _copies(problem: SubsetProblem) -> list[np.ndarray]:

@@ -142,8 +142,7 @@ def _draw_effects(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Effects [draw, column] and variances given the subsets, for unit columns and response."""
     design, units = problem.design, problem.units
-    gram, holds = design.gram.copy(), np.repeat(included, problem.widths, axis=1)
-    np.fill_diagonal(gram, design.squares)
+    gram, holds = problem.products(), np.repeat(included, problem.widths, axis=1)
     sizes, keys = holds.sum(axis=1), included @ (1 << np.arange(included.shape[1]))
     variances = 1 / rng.chisquare(units.freedom - units.spent * sizes)
     effects, totals = np.zeros(holds.shape), 1 + included @ design.offsets

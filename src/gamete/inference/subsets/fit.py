@@ -170,7 +170,8 @@ def pop(design: Design, fit: Fit) -> None:
 def remove(design: Design, fit: Fit, term: int) -> None:
     _strike(fit.terms, fit.counts[TERMS], term)
     fit.counts[TERMS] -= 1
-    for column in range(design.starts[term], design.starts[term + 1]):
+    # From the last, so that no row is rotated only to be struck.
+    for column in range(design.starts[term + 1] - 1, design.starts[term] - 1, -1):
         row = _strike(fit.columns, fit.counts[COLUMNS], column)
         fit.counts[COLUMNS] -= 1
         _remove_row(fit.factor, fit.whitened, row, fit.counts[COLUMNS])

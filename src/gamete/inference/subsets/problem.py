@@ -83,6 +83,12 @@ class SubsetProblem:
     def columns_of(self, terms: np.ndarray) -> np.ndarray:
         return spans(self.design.starts, terms)
 
+    def products(self) -> np.ndarray:
+        """Of every column with every other, prior precisions included, if they are all cached."""
+        products = self.design.gram.copy()
+        np.fill_diagonal(products, self.design.squares)
+        return products
+
     def margins_of(self, term: int) -> np.ndarray:
         starts = self.design.margin_starts
         return self.design.margins[starts[term] : starts[term + 1]]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamete.inference.subsets.collinearity import suspect_columns
 from gamete.inference.subsets.problem import SubsetProblem
 from gamete.inference.subsets.scores import LEAST_UNEXPLAINED
 
@@ -24,6 +25,7 @@ class Tree(NamedTuple):
 
     problem: SubsetProblem
     order: np.ndarray
+    suspects: np.ndarray  # columns that others may explain
     decided: int
     work: float  # in all, and at most
 
@@ -48,6 +50,8 @@ class Bough(NamedTuple):
 
 class _Nodes(NamedTuple):
     products: np.ndarray  # [column, column, node], with y last
+    shares: np.ndarray  # [suspect, column, node]: its part in the column, once eliminated
+    inflation: np.ndarray  # [suspect, node]: the reciprocal of what the other columns leave of it
     subsets: np.ndarray
     columns: np.ndarray  # their number
     log_weights: np.ndarray  # without the parts for fit and size
@@ -70,12 +74,14 @@ def plan_tree(problem: SubsetProblem) -> Tree:
     for term in range(count):
         np.maximum.at(widest, problem.margins_of(term), problem.widths[term])
     order = np.lexsort([np.diff(problem.design.margin_starts), -widest])
-    widths = problem.widths[order]
-    cells = widths * np.cumsum(widths[::-1])[::-1] ** 2.0 + _NODE_WORK
+    widths, suspects = problem.widths[order], suspect_columns(problem)
+    to_come = np.cumsum(widths[::-1])[::-1].astype(float)
+    cells = widths * to_come * (to_come + len(suspects)) + _NODE_WORK
     # A bough goes through its decided levels with one node, and then doubles.
     nodes = 2.0 ** (np.arange(count) - np.arange(count + 1)[:, None])
     decided = int(np.argmax((nodes * (nodes >= 1)) @ cells <= _BOUGH_WORK))
-    return Tree(problem, order, decided, 2.0**decided * float(nodes[decided].clip(1) @ cells))
+    work = 2.0**decided * float(nodes[decided].clip(1) @ cells)
+    return Tree(problem, order, suspects, decided, work)
 
 
 def weigh_bough(tree: Tree, number: int) -> Bough | None:
@@ -109,11 +115,17 @@ def weigh_bough(tree: Tree, number: int) -> Bough | None:
 
 def _root(tree: Tree) -> _Nodes:
     design, columns = tree.problem.design, tree.problem.columns_of(tree.order)
-    products = np.empty((len(columns) + 1, len(columns) + 1))
-    products[:-1, :-1] = design.gram[np.ix_(columns, columns)]
+    products = np.ones((len(columns) + 1, len(columns) + 1))
+    products[:-1, :-1] = tree.problem.products()[np.ix_(columns, columns)]
     products[-1, :-1] = products[:-1, -1] = design.response[columns]
-    np.fill_diagonal(products, np.append(design.squares[columns], 1))
-    return _Nodes(products[..., None], np.zeros(1, np.uint32), np.zeros(1, np.int16), np.zeros(1))
+    return _Nodes(
+        products=products[..., None],
+        shares=(tree.suspects[:, None] == columns)[..., None].astype(float),
+        inflation=np.zeros((len(tree.suspects), 1)),
+        subsets=np.zeros(1, np.uint32),
+        columns=np.zeros(1, np.int16),
+        log_weights=np.zeros(1),
+    )
 
 
 def _takers(problem: SubsetProblem, nodes: _Nodes, term: int) -> np.ndarray | slice:
@@ -144,23 +156,29 @@ def _descend(
     log_weights = nodes.log_weights[takers] + (
         design.log_priors[term] - design.score.penalty * width
     )
+    shares, inflation = nodes.shares[..., takers], nodes.inflation[:, takers]
     for column in range(width):
         pivots, row = products[0, 0], products[0, 1:]
-        if (redundant := pivots < design.tolerance).any():
+        redundant = pivots < design.tolerance
+        if len(shares):  # the pivot alone would let the order of terms decide what is possible
+            inflation = inflation + shares[:, 0] ** 2 / pivots.clip(design.tolerance)
+            redundant |= inflation.max(axis=0) * design.tolerance > 1
+        if redundant.any():
             pivots = np.where(redundant, np.inf, pivots)
             log_weights[redundant] = -np.inf
         if design.score.volume:
             log_weights -= design.score.volume * np.log(pivots)
         step.inverses.append(1 / pivots)
         step.slopes.append(row * step.inverses[-1])
+        shares = shares[:, 1:] - shares[:, :1] * step.slopes[-1][:-1]
         out = below[:, :, first:] if column == width - 1 else None
         explained = np.multiply(step.slopes[-1][:, None], row, out=out)
         products = np.subtract(products[1:, 1:], explained, out=explained)
     if design.offsets[term]:
         products[-1, -1] += design.offsets[term]
-    taken = (nodes.subsets[takers] | 1 << term, nodes.columns[takers] + width, log_weights)
-    labels = (np.concatenate([old[:first], new]) for old, new in zip(nodes[1:], taken, strict=True))
-    return _Nodes(below, *labels), step
+    taken = shares, inflation, nodes.subsets[takers] | 1 << term, nodes.columns[takers] + width
+    pairs = zip([nodes.shares[:, width:], *nodes[2:]], [*taken, log_weights], strict=True)
+    return _Nodes(below, *(np.concatenate([x[..., :first], y], axis=-1) for x, y in pairs)), step
 
 
 def _ascend(
