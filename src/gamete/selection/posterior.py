@@ -67,7 +67,8 @@ def tabulate(
     )
     some = slice(None, None, math.ceil(len(matrix.rows) / _MOST_FITTED))
     spreads = np.array([matrix.columns[column].std(ddof=1) for column in kept])
-    parameters = [{"name": name} | summary for name, summary in posterior.parameters.items()]
+    summaries = posterior.parameters.values()
+    figures = {key: np.array([x[key] for x in summaries], float) for key in next(iter(summaries))}
     columns: dict[str, dict[str, Any]] = {
         "inclusion": {
             "term": regression.terms,
@@ -83,15 +84,14 @@ def tabulate(
             "sd": posterior.sd,
             "column_sd": np.append(0, spreads),
         },
+        "parameters": {"name": list(posterior.parameters), **figures},
+        "models": {key: [model[key] for model in models] for key in models[0]},
         "sizes": {"n_terms": np.arange(len(posterior.sizes)), "probability": posterior.sizes},
         "fitted": {
             "observed": matrix.response[some],
             "fitted": posterior.mean[0] + posterior.mean[1:] @ matrix.columns[:, some][kept],
         },
     }
-    listed = pd.DataFrame([model | {"terms": " + ".join(model["terms"])} for model in models])
-    return {name: pd.DataFrame(table) for name, table in columns.items()} | {
-        "models": listed.astype({"probability": float}),
-        "parameters": pd.DataFrame(parameters).set_index("name").astype(float).reset_index(),
-        **posterior.tables,
-    }
+    columns["models"]["terms"] = [" + ".join(model["terms"]) for model in models]
+    columns["models"]["probability"] = posterior.best.probability
+    return {name: pd.DataFrame(table) for name, table in columns.items()} | posterior.tables

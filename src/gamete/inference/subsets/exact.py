@@ -154,11 +154,17 @@ def _draw_effects(
             columns = np.nonzero(holds[draws])[1].reshape(len(draws), size)
             _, first, which = np.unique(keys[draws], return_index=True, return_inverse=True)
             products = gram[columns[first, :, None], columns[first, None, :]]
-            inverses = np.linalg.inv(np.linalg.cholesky(products))[which]
-            whitened = np.einsum("dij,dj->di", inverses, design.response[columns])
-            variances[draws] *= (totals[draws] - (whitened**2).sum(axis=1)).clip(LEAST_UNEXPLAINED)
-            whitened += np.sqrt(variances[draws, None]) * rng.standard_normal(whitened.shape)
-            effects[draws[:, None], columns] = np.einsum("dij,di->dj", inverses, whitened)
+            factors = np.linalg.cholesky(products).transpose(1, 2, 0)[..., which]
+            solved = design.response[columns.T]  # draws are the last axis of both
+            for k in range(size):
+                solved[k] /= factors[k, k]
+                solved[k + 1 :] -= factors[k + 1 :, k] * solved[k]
+            variances[draws] *= (totals[draws] - (solved**2).sum(axis=0)).clip(LEAST_UNEXPLAINED)
+            solved += np.sqrt(variances[draws]) * rng.standard_normal(solved.shape)
+            for k in reversed(range(size)):
+                solved[k] /= factors[k, k]
+                solved[:k] -= factors[k, :k] * solved[k]
+            effects[draws, columns.T] = solved
     return effects, variances
 
 
