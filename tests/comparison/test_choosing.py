@@ -169,3 +169,26 @@ def test_models_that_cannot_be_compared_are_refused():
     for message, (models, jumps) in cases.items():
         with pytest.raises(InputError, match=message):
             choose_model(models, jumps=jumps)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_both_modes_of_a_model_count(seed):
+    near = njit(lambda x: -50 * (x[0] - 1) ** 2)
+    mirrored = njit(lambda x: -50 * (abs(x[0]) - 1) ** 2)
+    models = [Model(log_likelihood, None, {"x": (-3, 3)}) for log_likelihood in (near, mirrored)]
+    assert_close({"factor": score(choose_model(models, seed=seed), math.log(2))})
+
+
+def test_a_right_jacobian_passes_at_any_scale():
+    def normal(size):
+        return Model(lambda x: 0.0, lambda x: stats.norm._logpdf(x - 1e7), {"x": [REAL] * size})
+
+    one, two = normal(1), normal(2)
+    split = Jump(
+        one,
+        two,
+        lambda x, u: [x[0] + u[0], x[0] - u[0]],
+        lambda x, u: [x.mean(), (x[0] - x[1]) / 2],
+        log_jacobian=math.log(2),
+    )
+    assert_close({"factor": score(choose_model([one, two], jumps=[split]), 0)})

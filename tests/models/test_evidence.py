@@ -146,3 +146,46 @@ def test_improper_priors_are_found_without_being_declared(log_prior, bounds, fla
     model = Model(lambda theta: 0.0, log_prior, {"x": bounds})
     assert flat_priors(model, np.array([0.3])) == ["x"] * flat
     assert flat_priors(replace(model, flat="x"), np.array([0.3])) == ["x"]
+
+
+def hierarchy(log_hyperprior, sd=lambda tau: tau):
+    def log_prior(theta):
+        mu, tau = theta[:2]
+        return log_hyperprior(mu, tau) + stats.norm.logpdf(theta[2:], mu, sd(tau)).sum()
+
+    return Model(lambda theta: 0.0, log_prior, {"mu": REAL, "tau": POSITIVE, "b": [REAL] * 4})
+
+
+@pytest.mark.parametrize(
+    ("model", "flat"),
+    [
+        (hierarchy(lambda mu, tau: -(mu**2) - tau), []),
+        (hierarchy(lambda mu, tau: -(mu**2) / 1e12 - np.log1p(tau**2)), []),
+        (
+            hierarchy(
+                lambda mu, tau: -(mu**2) - 0.999 * np.log(tau) - tau / 1e3, lambda t: t**-0.5
+            ),
+            [],
+        ),
+        (hierarchy(lambda mu, tau: -tau), ["mu"]),
+        (hierarchy(lambda mu, tau: -(mu**2)), ["tau"]),
+        (hierarchy(lambda mu, tau: -(mu**2) - np.log(tau), np.sqrt), ["tau"]),
+        (hierarchy(lambda mu, tau: -np.log(tau), lambda t: t**-0.5), ["mu", "tau"]),
+    ],
+)
+def test_improper_hyperpriors_are_found(model, flat):
+    assert flat_priors(model, np.array([0.4, 1.3, -0.7, 0.1, 2.0, 1.1])) == flat
+
+
+def test_mass_beyond_the_reach_of_floats_is_reported():
+    model = Model(lambda p: 10 * np.log(p), lambda p: -0.95 * np.log(p * (1 - p)), {"p": (0, 1)})
+    assert "p comes as near to 1 as floats can" in sample(model).evidence["disagreements"][-1]
+
+
+def test_a_default_run_is_long_enough_for_the_evidence_of_many_parameters():
+    size, constant = 120, math.log(2 * math.pi) / 2
+    draw = Gibbs("x", lambda theta, rng: rng.normal(size=size))
+    model = Model(
+        lambda x: 0.0, lambda x: -(x**2) / 2 - constant, {"x": [REAL] * size}, steps=[draw]
+    )
+    assert_close(errors_of(sample(model, evidence="bridge"), 0))

@@ -182,3 +182,8 @@ def test_no_time_gives_a_result_that_says_so(tempering):
 def test_bad_models_are_explained(changes, message):
     with pytest.raises(InputError, match=message):
         sample(replace(COUNTS, **changes))
+
+
+def test_a_start_is_found_for_ordered_parameters():
+    model = Model(lambda x: 0.0 if (np.diff(x) > 0).all() else -np.inf, None, {"x": [(0, 1)] * 9})
+    assert_close(z_scores({"x": draws_of(sample(model, evidence="none"), "x")[..., 2]}, {"x": 0.3}))

@@ -124,3 +124,40 @@ def test_sintering_matches_the_exact_posterior_and_beats_the_finest_model_alone(
     alone = sample(finest, draws=2000, thin=20, evidence="none")
     assert sintered.converged
     assert sintered.summary["convergence"]["min_ess"] > 3 * alone.summary["convergence"]["min_ess"]
+
+
+MIRRORED = Model(njit(lambda x: -50 * (abs(x[0]) - 1) ** 2), None, {"x": (-3, 3)})
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_by_default_a_second_mode_is_found_and_weighed(seed):
+    result = sample(MIRRORED, chains=2, seed=seed)
+    assert result.converged
+    assert result.summary["sampler"]["method"] == "parallel tempering"
+    assert_close(z_scores({"above": result.draws.variables["x"][1] > 0}, {"above": 0.5}))
+
+
+def test_a_mode_that_cannot_be_tempered_is_named():
+    result = sample(replace(MIRRORED, bounds={"x": (None, None)}), chains=1)
+    assert not result.converged
+    assert "there is another mode near x =" in str(result)
+
+
+@pytest.mark.parametrize(
+    "log_density",
+    [
+        lambda x: -2 * np.log1p(x**2 / 3).sum(),
+        lambda x: -(x[0] ** 2) / 2 - 8 * (x[1] - x[0] ** 2) ** 2,
+    ],
+    ids=["long tails", "curved ridge"],
+)
+def test_one_awkward_mode_is_not_taken_for_two(log_density):
+    model = Model(njit(log_density), None, [(None, None)] * 2)
+    for seed in range(5):
+        assert sample(model, evidence="none", seed=seed).converged
+
+
+def test_annealing_that_stalls_says_so():
+    chain = njit(lambda x: -((x[0] - 5) ** 2 + 1e4 * np.sum((x[1:] - x[:-1]) ** 2)) / 2)
+    result = anneal(Model(chain, None, [(-50, 50)] * 60), runs=3, sweeps=100)
+    assert not result.converged

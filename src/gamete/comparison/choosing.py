@@ -25,7 +25,7 @@ from gamete.inference.samplers.levels import joined_models
 from gamete.inference.samplers.model import Model
 from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.threads import for_functions
-from gamete.models.describing import checked_start, model_result, require_model
+from gamete.models.describing import check_outputs, model_result, require_model
 
 _MOST_MODELS = 100
 
@@ -54,11 +54,15 @@ def choose_model(
     if out is not None:
         check_writable(out, [REPORT, POSTERIOR, *TABLE_FILES])
     budget = Budget(for_functions(run, models, jumps or ()))
-    flat = [flat_priors(model, checked_start(model, budget.rng)) for model in models]
-    require_shared_flat_priors(dict(zip(names, flat, strict=True)))
-
+    for model in models:
+        check_outputs(model, budget.rng)
     slots = [whole_model(model) for model in models]
-    chosen = sample_models(run_pilots(slots, budget), names, jumps, probabilities, budget)
+    pilots = run_pilots(slots, budget)
+    flat = [flat_priors(pilot.slot.model, pilot.best) for pilot in pilots]
+    way_out = ", or if the other has it too, name it in that model's `flat`"
+    require_shared_flat_priors(dict(zip(names, flat, strict=True)), way_out)
+
+    chosen = sample_models(pilots, names, jumps, probabilities, budget)
     standing, method = chosen.standing, chosen.method["method"]
     provenance = Provenance({"sampler": method, "prior": plain(prior), **run.describe()}, seed)
     fits: dict[str, Result] = {}

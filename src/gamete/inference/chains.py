@@ -9,7 +9,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -50,6 +50,7 @@ class RunSettings:
     seed: int = DEFAULT_SEED
     jobs: int | None = None
     max_time: float = 600.0
+    fewest_draws: int = 0  # of a run until converged; not an option
 
     def __post_init__(self) -> None:
         require_range("--chains", self.chains, 1, 256)
@@ -63,7 +64,9 @@ class RunSettings:
 
     def describe(self) -> dict[str, Any]:
         """For a result's settings, which hold the seed apart and are the same for any `jobs`."""
-        return {key: value for key, value in asdict(self).items() if key not in ("seed", "jobs")}
+        return {
+            key: getattr(self, key) for key in ("chains", "draws", "warmup", "thin", "max_time")
+        }
 
 
 class Run(NamedTuple):
@@ -190,7 +193,7 @@ class _Runner:
         self.workers[0].chain.sample(0, 1)  # compile before the clock starts
         self.deadline = time.monotonic() + self.settings.max_time
         self._warm_up(pool)
-        draws = self.settings.draws or _FIRST_DRAWS
+        draws = self.settings.draws or max(self.settings.fewest_draws, _FIRST_DRAWS)
         while self._reach(pool, draws * self.thin, self.thin):
             if self.settings.draws is not None:
                 return "draws"

@@ -34,12 +34,10 @@ def require_model(model: Any) -> None:
         raise InputError(f"Give a gamete.Model, not a {type(model).__name__}.")
 
 
-def checked_start(model: Model, rng: np.random.Generator) -> np.ndarray:
-    """A possible point, at which all is tried that would otherwise spoil a run only at its end."""
-    theta = Walker([whole_model(model)], rng).theta
+def check_outputs(model: Model, rng: np.random.Generator) -> None:
+    """Before a run, try all that would otherwise spoil it only at its end."""
     if model.observed is not None:
-        _at_draws(model, theta[None, None], rng)
-    return theta
+        _at_draws(model, Walker([whole_model(model)], rng).theta[None, None], rng)
 
 
 def model_result(

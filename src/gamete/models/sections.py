@@ -21,7 +21,14 @@ def model_report(result: Result) -> Report:
     summary, series = result.summary, _series(result)
     sampler, count = summary["sampler"], len(summary["parameters"])
     answer: list[Block] = [parameter_table(result.tables["parameters"])]
-    answer.append(describe_convergence(summary))
+    if other := sampler.get("other_mode"):
+        doubt = (
+            f"Not converged: there is another mode near {other}, and no chain moves between the "
+            'two. Use tempering="parallel", or bounds or a prior that leave one mode.'
+        )
+        answer.append(Text(doubt, "warning"))
+    else:
+        answer.append(describe_convergence(summary))
     if "round_trips" in sampler:
         levels, trips = len(sampler["levels"]), sampler["round_trips"]
         kept = len(next(iter(series.values()))[0])
@@ -73,7 +80,7 @@ def modes_report(result: Result) -> Report:
     if not summary["finished"]:
         blocks.append(Text("Time ran out before the runs had cooled. Raise max_time.", "warning"))
     elif not summary["converged"]:
-        doubt = "Only one run found the highest, so there may be higher. Raise runs or sweeps."
+        doubt = "Only one run got this high, so the top may be higher still. Raise runs or sweeps."
         blocks.append(Text(doubt, "warning"))
     draw = partial(draw_cooling, cooling=result.tables["cooling"], top=best["log_posterior"])
     plot = Plot("cooling", "How far each run was below the highest mode as it cooled.", draw)

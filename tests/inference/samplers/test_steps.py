@@ -168,4 +168,4 @@ def test_the_free_scale_inverts_and_has_the_stated_jacobian(low, high, free):
     slope = abs(thetas[1] - thetas[0]) / 2e-3
     assert parts[JACOBIAN] == pytest.approx(math.log(slope), abs=1e-4)
     assert walker.weigh_natural(walker.theta)[0] == pytest.approx(parts, abs=1e-6)
-    assert walker.to_free(walker.theta) == pytest.approx([free], abs=1e-6)
+    assert walker.to_free(walker.theta)[0] == pytest.approx([free], abs=1e-6)

@@ -7,12 +7,12 @@ block, whose factor comes from Metropolis acceptance probabilities (Chib and Jel
 
 import numpy as np
 
-from gamete.inference.marginal.estimate import Estimate, Fit, difference, log_mean, log_posterior
+from gamete.inference.marginal.estimate import Estimate, Fit, difference, log_mean
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.calls import Function, unusable
 from gamete.inference.samplers.model import Model
 from gamete.inference.samplers.slots import Block, Slot, plan_blocks
-from gamete.inference.samplers.state import JACOBIAN, STRETCH
+from gamete.inference.samplers.state import JACOBIAN, log_posterior
 from gamete.inference.samplers.steps import Gibbs
 from gamete.inference.samplers.walker import Walker
 
@@ -22,7 +22,6 @@ _MOST_CONDITIONALS = 6  # each costs a run
 def chib(fit: Fit, thin: int, budget: Budget) -> Estimate:
     model, point, held = fit.slot.model, fit.best, np.zeros(0, int)
     (parts,) = fit.walker.weigh_natural(point)
-    stretches = fit.walker.state.points[0, STRETCH].copy()
     ordinates = []
     blocks = _conditionals(fit.slot)
     for block in blocks:
@@ -33,8 +32,7 @@ def chib(fit: Fit, thin: int, budget: Budget) -> Estimate:
             ordinates.append(log_mean(_densities(model, block, point, fit.thetas)))
         held = np.append(held, block.members)
     if len(held) < model.size:
-        rest = _by_acceptance(_hold(fit, held, point, thin, budget))
-        estimate = rest._replace(value=rest.value - stretches[held].sum())
+        estimate = _by_acceptance(_hold(fit, held, point, thin, budget))
     else:
         estimate = Estimate(float(log_posterior(parts) - parts[JACOBIAN]), 0)
     for ordinate in ordinates:
@@ -79,7 +77,7 @@ def _densities(model: Model, block: Block, point: np.ndarray, thetas: np.ndarray
 
 def _by_acceptance(fit: Fit) -> Estimate:
     """With the fitted t as the proposal, at the best draw."""
-    point = fit.walker.to_free(fit.best)[None]
+    point = fit.walker.to_free(fit.best[None])[0]
     at_point = float((log_posterior(fit.walker.weigh(point)) - fit.student.log_density(point))[0])
     at_draws, at_fresh = fit.log_ratios()
     leaving, arriving = np.minimum(at_fresh - at_point, 0), np.minimum(at_point - at_draws, 0)

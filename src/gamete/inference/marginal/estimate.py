@@ -9,11 +9,11 @@ import numpy as np
 
 from gamete.inference.diagnostics import probability_error
 from gamete.inference.samplers.slots import Slot
-from gamete.inference.samplers.state import JACOBIAN, LIKELIHOOD, PRIOR
+from gamete.inference.samplers.state import LIKELIHOOD, PRIOR, log_posterior
 from gamete.inference.samplers.student import Student, fit_student
 from gamete.inference.samplers.walker import Walker
 
-_DRAWS_FOR_EACH_PARAMETER = 20
+DRAWS_FOR_EACH_PARAMETER = 20
 _FEWEST_DRAWS = 40  # of each chain
 
 
@@ -52,13 +52,17 @@ class Fit:
         return self.thetas.shape[1] // 2
 
     @cached_property
-    def free(self) -> np.ndarray:
+    def _free_and_jacobian(self) -> tuple[np.ndarray, np.ndarray]:
         return self.walker.to_free(self.thetas)
+
+    @property
+    def free(self) -> np.ndarray:
+        return self._free_and_jacobian[0]
 
     @cached_property
     def student(self) -> Student:
         chains, draws, size = self.free.shape
-        if draws < _FEWEST_DRAWS or chains * draws < _DRAWS_FOR_EACH_PARAMETER * size:
+        if draws < _FEWEST_DRAWS or chains * draws < DRAWS_FOR_EACH_PARAMETER * size:
             raise UnavailableError(f"There are too few draws for {size:,} parameters.")
         if (student := fit_student(self.free[:, : self.half])) is None:
             raise UnavailableError("A parameter is constant, or follows from the others.")
@@ -67,16 +71,12 @@ class Fit:
     def log_ratios(self) -> tuple[np.ndarray, np.ndarray]:
         """Posterior over t: at the second halves [chain, draw], and at fresh draws of the t."""
         student, later = self.student, slice(self.half, None)
+        heights = self.parts[..., LIKELIHOOD] + self.parts[..., PRIOR] + self._free_and_jacobian[1]
         fresh = student.draw(self.rng, self.free[..., 0].size)
         return (
-            log_posterior(self.parts[:, later]) - student.log_density(self.free[:, later]),
+            heights[:, later] - student.log_density(self.free[:, later]),
             log_posterior(self.walker.weigh(fresh)) - student.log_density(fresh),
         )
-
-
-def log_posterior(parts: np.ndarray) -> np.ndarray:
-    """On the free scale, and not normalised."""
-    return parts[..., LIKELIHOOD] + parts[..., PRIOR] + parts[..., JACOBIAN]
 
 
 def shares_of_mean(logs: np.ndarray) -> tuple[float, np.ndarray]:

@@ -11,11 +11,17 @@ import numpy as np
 from gamete.core.errors import choose
 from gamete.inference.marginal.bridge import bridge_sampling
 from gamete.inference.marginal.chib import chib
-from gamete.inference.marginal.estimate import Estimate, Fit, UnavailableError
+from gamete.inference.marginal.estimate import (
+    DRAWS_FOR_EACH_PARAMETER,
+    Estimate,
+    Fit,
+    UnavailableError,
+)
 from gamete.inference.marginal.laplace import laplace
 from gamete.inference.marginal.stones import stepping_stones
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.improper import flat_priors
+from gamete.inference.samplers.model import Model
 
 METHODS = ("laplace", "chib", "bridge", "stepping-stones")
 DISAGREEING_ERRORS = 4
@@ -65,7 +71,7 @@ def estimate_evidence(
         "method": best,
         "flat": flat_priors(fit.slot.model, fit.best),
         "estimates": {method: estimate._asdict() for method, estimate in estimates.items()},
-        "disagreements": list(_disagreements(estimates)),
+        "disagreements": [*_disagreements(estimates), *_lost_mass(fit)],
         "skipped": skipped,
     }
 
@@ -103,5 +109,24 @@ def _disagreements(estimates: Mapping[str, Estimate]) -> Iterator[str]:
             )
     rough = estimates.get("laplace")
     if rough and stochastic and all(_disagree(rough, other) for other in stochastic.values()):
-        gap = min(abs(rough.value - other.value) for other in stochastic.values())
-        yield f"Laplace's approximation is off by {gap:.3g}: the posterior is far from normal."
+        gap = min((rough.value - other.value for other in stochastic.values()), key=abs)
+        cause = "the posterior is far from normal" + ", or has a peak that was missed" * (gap > 0)
+        yield f"Laplace's approximation is off by {gap:+.3g}: {cause}."
+
+
+def _lost_mass(fit: Fit) -> Iterator[str]:
+    model = fit.slot.model
+    for ends in (model.layout.lower, model.layout.upper):
+        reach = np.maximum(16 * np.spacing(np.abs(np.nan_to_num(ends, posinf=0, neginf=0))), 1e-300)
+        pressed = (np.abs(fit.thetas - ends) < reach).any(axis=(0, 1)) & ~model.whole
+        for i in np.flatnonzero(pressed)[:1]:
+            yield (
+                f"{model.names[i]} comes as near to {ends[i]:g} as floats can, so the mass beyond "
+                "is missed. Make its logarithm or logit the parameter."
+            )
+
+
+def fewest_draws(model: Model, chains: int) -> int:
+    """Of each chain, for the estimators to have room to spare."""
+    size = model.size * (model.size <= _MOST_PARAMETERS)
+    return math.ceil(2 * DRAWS_FOR_EACH_PARAMETER * size / chains)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gamete.inference.marginal.estimate import Estimate, Fit, UnavailableError, log_posterior
+from gamete.inference.marginal.estimate import Estimate, Fit, UnavailableError
 from gamete.inference.samplers.axes import Height, curvature
-from gamete.inference.samplers.state import LIKELIHOOD
+from gamete.inference.samplers.state import LIKELIHOOD, log_posterior
 
 _MOST_PARAMETERS = 50
 # In posterior standard deviations.
@@ -37,7 +37,7 @@ def _climb(fit: Fit, of_parts: Height) -> tuple[Height, np.ndarray]:
         raise UnavailableError("It needs continuous parameters.")
     if size > _MOST_PARAMETERS:
         raise UnavailableError(f"It takes at most {_MOST_PARAMETERS} parameters.")
-    origin, axes = fit.walker.to_free(fit.best), fit.student.factor
+    origin, axes = fit.walker.to_free(fit.best)[0], fit.student.factor
     steps = _SLOPE_STEP * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
 
     def height(points: np.ndarray) -> np.ndarray:

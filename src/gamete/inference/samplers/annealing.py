@@ -9,6 +9,7 @@ from gamete.inference.chains import Samples
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.improper import flat_priors
 from gamete.inference.samplers.model import Model
+from gamete.inference.samplers.scouting import line_between, typical_points
 from gamete.inference.samplers.slots import Slot, plan_blocks
 from gamete.inference.samplers.state import APPROACHING, LIKELIHOOD, PRIOR, TUNING
 from gamete.inference.samplers.steps import Slice
@@ -24,8 +25,8 @@ _HOT_STAGES = 10
 _QUENCHING_STAGES = 30  # the last, in which a chain is far too cold to change its mode
 _QUENCH_FROM = 10
 _STAGES_ON_ONE_SET_OF_AXES = 5
-_BETWEEN = np.linspace(0, 1, 12)[1:-1, None]
-_DIP = 1e-3  # in log density, that parts two modes
+# In log density: the dip that parts two modes, and how near a run that reached one is to its top.
+_DIP, _SHORT = 1e-3, 1e-2
 
 
 class Mode(NamedTuple):
@@ -82,7 +83,8 @@ def anneal_model(model: Model, sweeps: int, budget: Budget) -> Annealed:
     slot = temperable(model)
     probe = Walker([slot], budget.rng.spawn(1)[0])
     hottest = _HOTTEST_IF_FLAT
-    if not flat_priors(model, probe.theta):
+    (point,), _ = typical_points(slot, 1, budget)
+    if not flat_priors(model, point):
         prior = [slot._replace(powers=PRIOR_ONLY)]
         samples = budget.run(lambda rng: Walker(prior, rng), "Heating", chains=1, draws=200)
         hottest = _hot_enough(samples["parts"][..., LIKELIHOOD])
@@ -107,14 +109,14 @@ def _hot_enough(log_likelihoods: np.ndarray) -> float:
 
 def _distinct_modes(probe: Walker, thetas: np.ndarray, parts: np.ndarray) -> list[Mode]:
     """Two ends are one mode unless the density dips on the line between them."""
-    whole, modes = probe.slots[0].model.whole, list[Mode]()
+    modes: list[Mode] = []
     heights = parts[:, LIKELIHOOD] + parts[:, PRIOR]
     for run in np.argsort(-heights, kind="stable"):
         for number, mode in enumerate(modes):
-            line = thetas[run] + _BETWEEN * (mode.theta - thetas[run])
-            between = probe.weigh_natural(np.where(whole, np.round(line), line))
+            between = line_between(probe, thetas[run], mode.theta)
             if (between[:, LIKELIHOOD] + between[:, PRIOR]).min() > heights[run] - _DIP:
-                modes[number] = mode._replace(runs=mode.runs + 1)
+                arrived = heights[run] > mode.log_likelihood + mode.log_prior - _SHORT
+                modes[number] = mode._replace(runs=mode.runs + int(arrived))
                 break
         else:
             modes.append(Mode(thetas[run], parts[run, LIKELIHOOD], parts[run, PRIOR], 1))

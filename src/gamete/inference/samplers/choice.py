@@ -26,6 +26,7 @@ from gamete.inference.samplers.posterior import (
     draws_in_slot,
     require_movement,
 )
+from gamete.inference.samplers.scouting import mode_between_chains
 from gamete.inference.samplers.slots import Slot
 from gamete.inference.samplers.switches import JUMPS, PRODUCT_SPACE
 from gamete.inference.samplers.switching import (
@@ -37,8 +38,8 @@ from gamete.inference.samplers.switching import (
 
 MAX_LOG_FACTOR_ERROR = 0.05
 
-_PILOT_DRAWS = 500
-_PILOT_DRAWS_FOR_EACH_PARAMETER = 25
+_PILOT_DRAWS = 100
+_PILOT_DRAWS_FOR_EACH_PARAMETER = 5
 
 
 class Standing(NamedTuple):
@@ -116,9 +117,11 @@ def _with_pseudo_prior(pilot: Fit, name: str) -> Slot:
 
 
 def _bridge(pilot: Fit) -> Estimate | None:
+    """None if it cannot be had, or if chains on separate modes leave their weights unknown."""
     with contextlib.suppress(*FAULTS):
         require_estimable(pilot)
-        return bridge_sampling(pilot)
+        if mode_between_chains(pilot.walker, pilot.thetas, pilot.parts) is None:
+            return bridge_sampling(pilot)
     return None
 
 

@@ -155,7 +155,7 @@ def _check(
                 f"{back.label} does not undo the other direction: {there.show(x)} comes back as "
                 f"{there.show(again)}. Correct one of the two."
             )
-        if number and number * 2 * len(x) > _MOST_CHECKING_CALLS:
+        if number and number * 4 * len(x) > _MOST_CHECKING_CALLS:
             continue
         sign, origin = (1, x) if link.is_forward else (-1, y)
         stated = jacobian(origin.copy()).sum() if jacobian else link.log_jacobian
@@ -176,18 +176,29 @@ def _spreads(thetas: np.ndarray, length: int) -> np.ndarray:
 def _log_jacobian(
     mapping: Function, spreads: np.ndarray, theta: np.ndarray, u: np.ndarray
 ) -> float:
-    """By central differences, with shorter steps where one would leave the map's domain."""
-    x, slopes = np.append(theta, u), []
-    for i, size in enumerate(np.maximum(np.abs(x), 1e-3 * spreads)):
-        slope = np.full(len(x), np.nan)
-        for share in (1e-6, 1e-9, 1e-12):
-            above, below = x.copy(), x.copy()
-            above[i] += share * size
-            below[i] -= share * size
-            with contextlib.suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):
-                gap = above[i] - below[i]
-                slope = (mapping(above) - mapping(below)).ravel() / gap
-            if np.isfinite(slope).all():
-                break
-        slopes.append(slope)
+    x = np.append(theta, u)
+    sizes = np.maximum(np.abs(x), spreads)
+    slopes = np.array([_slope(mapping, x, i, size) for i, size in enumerate(sizes)])
     return float(np.linalg.slogdet(slopes)[1]) if np.isfinite(slopes).all() else math.nan
+
+
+def _slope(mapping: Function, x: np.ndarray, i: int, size: float) -> np.ndarray:
+    """Central differences over ever shorter steps, until two agree or else where they best do.
+
+    A long step meets curvature or leaves the map's domain, and a short one drowns in rounding.
+    """
+    best = last = np.full(len(x), np.nan)
+    least = math.inf
+    for step in size * 10.0 ** -np.arange(3, 13):
+        above, below, slope = x.copy(), x.copy(), np.full(len(x), np.nan)
+        above[i], below[i] = x[i] + step, x[i] - step
+        with contextlib.suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):
+            gap = above[i] - below[i]
+            slope = (mapping(above) - mapping(below)).ravel() / gap
+            change = np.abs(slope - last).max() / np.abs(slope).max()
+            if change < least:
+                best, least = slope, change
+        if least < 1e-5:
+            break
+        last = slope
+    return np.zeros(len(x)) if least == math.inf and not last.any() else best

@@ -50,7 +50,7 @@ def sample_by_tempering(model: Model, budget: Budget) -> Sampled:
     rungs = rungs_of(slot, PRIOR_ONLY, betas)
     pilot = budget.run(lambda rng: LadderWalker(rungs, rng), "Tuning weights", chains=1, draws=300)
     steps = log_steps(pilot["parts"], ladder_powers(PRIOR_ONLY, betas))
-    log_weights = np.cumsum([0, *(shares_of_mean(step)[0] for step in steps)])
+    log_weights = np.cumsum([0, *(shares_of_mean(x)[0] if x.max() > -np.inf else 0 for x in steps)])
     levels = [{"beta": beta} for beta in betas]
     return _sample("simulated tempering", Space(TEMPERATURES, rungs), levels, log_weights, budget)
 
@@ -59,7 +59,7 @@ def sample_by_sintering(model: Model, jumps: Sequence[Jump], budget: Budget) -> 
     models = joined_models(model, jumps)
     names = [each.name or f"level {number}" for number, each in enumerate(models, 1)]
     slots = [whole_model(each) for each in models]
-    draws = [thetas.reshape(-1, thetas.shape[-1]) for thetas, _ in pilot_draws(slots, budget, 50)]
+    draws = [thetas.reshape(-1, thetas.shape[-1]) for thetas, _ in pilot_draws(slots, budget, 10)]
     space = Space(JUMPS, slots, link_models(models, names, jumps, draws, budget.rng))
     levels = [{"name": name, "parameters": x.size} for name, x in zip(names, models, strict=True)]
     return _sample("simulated sintering", space, levels, np.zeros(len(models)), budget)

@@ -1,5 +1,6 @@
 """The draws of one model, their summaries, and the plain way to get them."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from gamete.inference.chains import Run, Samples
 from gamete.inference.diagnostics import Summary, Verdict, judge, summarise
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.model import Model
+from gamete.inference.samplers.scouting import mode_between_chains, mode_by_scouts
 from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.walker import Walker
 
@@ -34,8 +36,10 @@ class Sampled(NamedTuple):
     method: dict[str, Any]  # for the key "sampler" of a result
 
 
-def sample_plainly(model: Model, budget: Budget) -> Sampled:
+def sample_plainly(model: Model, budget: Budget, *, give_up: bool = False) -> Sampled:
+    """With `give_up`, the run ends as soon as its chains are seen to sit on separate modes."""
     slots, walkers = [whole_model(model)], list[Walker]()
+    probe = Walker(slots, budget.rng.spawn(1)[0])
 
     def start(rng: np.random.Generator) -> Walker:
         walkers.append(Walker(slots, rng))
@@ -43,10 +47,23 @@ def sample_plainly(model: Model, budget: Budget) -> Sampled:
 
     def describe(samples: Samples) -> Posterior:
         require_movement(walkers)
-        return describe_draws(model, samples["theta"][:, :, 0], samples["parts"][:, :, 0])
+        found = describe_draws(model, samples["theta"][:, :, 0], samples["parts"][:, :, 0])
+        hopeless = give_up and mode_between_chains(probe, found.thetas, found.parts) is not None
+        return found._replace(verdict=found.verdict._replace(shortfall=0)) if hopeless else found
 
     run, posterior = budget.converge(start, describe)
-    return Sampled(run, posterior, {"method": "plain", "steps": describe_steps(walkers, 0)})
+    method: dict[str, Any] = {"method": "plain", "steps": describe_steps(walkers, 0)}
+    other = None
+    # Scouts are a precaution: neither Ctrl-C nor a fault at their wild points may cost the draws.
+    with contextlib.suppress(ArithmeticError, ValueError, KeyboardInterrupt):
+        if run.stop != "interrupted":
+            other = mode_between_chains(probe, posterior.thetas, posterior.parts)
+        if other is None and run.stop != "interrupted" and posterior.shortfall <= 1:
+            other = mode_by_scouts(probe, posterior.thetas, posterior.parts, budget)
+    if other is not None:
+        method["other_mode"] = model.show(other)
+        posterior.verdict.summary["converged"] = False
+    return Sampled(run, posterior, method)
 
 
 def describe_draws(

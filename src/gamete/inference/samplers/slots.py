@@ -130,8 +130,12 @@ def build_state(
     return State(
         calls=calls,
         sizes=np.array([model.size for model in models]),
-        lower=_stack([model.layout.lower for model in models]),
-        upper=_stack([model.layout.upper for model in models]),
+        lower=_stack(
+            [np.where(x.whole, np.ceil(x.layout.lower) - 0.5, x.layout.lower) for x in models]
+        ),
+        upper=_stack(
+            [np.where(x.whole, np.floor(x.layout.upper) + 0.5, x.layout.upper) for x in models]
+        ),
         whole=_stack([model.whole for model in models]),
         densities=densities,
         constant_priors=np.array([_uniform_prior(model) for model in models]),

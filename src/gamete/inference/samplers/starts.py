@@ -7,8 +7,8 @@ import numpy as np
 from gamete.core.errors import InputError
 from gamete.inference.samplers.model import Model
 
-_NEAR_TRIES = 50
-_WIDER_TRIES = 500
+_NEAR_TRIES = 200
+_WIDER_TRIES = 2000
 _WIDEST = 1e6
 
 
@@ -36,8 +36,10 @@ def candidate_starts(model: Model, theta: np.ndarray, rng: np.random.Generator) 
     """`theta` with its gaps filled at random: first within 2 of 0 or of a bound, then wider."""
     low, high, gaps = model.layout.lower, model.layout.upper, np.isnan(theta)
     reaches = [2.0] * _NEAR_TRIES + np.geomspace(2, _WIDEST, _WIDER_TRIES).tolist()
-    for reach in reaches if gaps.any() else [0.0]:
+    for attempt, reach in enumerate(reaches if gaps.any() else [0.0]):
         uniform = rng.random(model.size)
+        if attempt % 4 > 1:  # ordered parameters are common, and chance seldom gives them
+            uniform = np.sort(uniform)[:: 1 if attempt % 2 else -1]
         distance = (1 + 2 * reach) ** (2 * uniform - 1)
         with np.errstate(invalid="ignore"):
             guesses = np.select(

@@ -1,7 +1,8 @@
 """The arrays of one chain, and the density at its points.
 
 A chain has one or more slots: a model at a temperature, with its own point and tuning. Adaptive
-steps work on a free scale, on which no parameter has bounds.
+steps work on a free scale, on which no parameter has bounds. A whole number owns the unit interval
+round it, so that integrals over that scale are sums.
 """
 
 import math
@@ -63,14 +64,16 @@ class State(NamedTuple):
     scratch: np.ndarray  # [3, twice the parameters]
 
 
+def log_posterior(parts: np.ndarray) -> np.ndarray:
+    """On the free scale, and not normalised."""
+    return parts[..., LIKELIHOOD] + parts[..., PRIOR] + parts[..., JACOBIAN]
+
+
 @inner
 def set_free(state: State, slot: int, i: int, free: float) -> None:
     low, high = state.lower[slot, i], state.upper[slot, i]
     theta, stretch = free, 0.0
-    if state.whole[slot, i]:
-        # Each whole number owns a unit interval, so that integrals over this scale are sums.
-        theta, low, high = np.floor(free + 0.5), low - 1e-6, high + 1e-6
-    elif low > -np.inf and high < np.inf:
+    if low > -np.inf and high < np.inf:
         odds = math.exp(-abs(free))
         gap = (high - low) * odds / (1 + odds)
         theta = low + gap if free < 0 else high - gap
@@ -78,7 +81,7 @@ def set_free(state: State, slot: int, i: int, free: float) -> None:
     elif low > -np.inf or high < np.inf:
         theta, stretch = low + math.exp(free) if low > -np.inf else high - math.exp(free), free
     point = state.points[slot]
-    point[THETA, i], point[FREE, i] = theta, free
+    point[THETA, i], point[FREE, i] = np.floor(theta + 0.5) if state.whole[slot, i] else theta, free
     point[STRETCH, i] = stretch if low < theta < high else -np.inf
 
 
@@ -87,10 +90,10 @@ def set_theta(rng: np.random.Generator, state: State, slot: int, i: int, theta: 
     """A value on a bound is allowed, since a draw may round to it."""
     low, high = state.lower[slot, i], state.upper[slot, i]
     free, stretch, possible = theta, 0.0, low <= theta <= high
-    above, below = math.log(max(theta - low, _TINY)), math.log(max(high - theta, _TINY))
     if state.whole[slot, i]:
         free, possible = theta + (rng.random() - 0.5), possible and theta == np.floor(theta)
-    elif low > -np.inf and high < np.inf:
+    above, below = math.log(max(free - low, _TINY)), math.log(max(high - free, _TINY))
+    if low > -np.inf and high < np.inf:
         free, stretch = above - below, above + below - math.log(high - low)
     elif low > -np.inf or high < np.inf:
         free = stretch = above if low > -np.inf else below

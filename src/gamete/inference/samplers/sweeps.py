@@ -9,7 +9,9 @@ from gamete.core.jit import inner, kernel
 from gamete.core.references import by_reference
 from gamete.inference.samplers.state import (
     FREE,
+    JACOBIAN,
     SAVED,
+    STRETCH,
     THETA,
     State,
     copy_point,
@@ -96,18 +98,22 @@ def visit(
     slot: int,
     members: np.ndarray,
     natural: bool,
+    weighing: bool,
     values: np.ndarray,  # [point, member]: replaced by those on the other scale
-    parts: np.ndarray,  # [point, part], or empty to call no function
+    parts: np.ndarray,  # [point, part]: the members' Jacobian, and the rest if weighing
 ) -> None:
     state = by_reference(whole_state)
     for row in range(len(values)):
+        jacobian = 0.0
         for k in range(len(members)):
             if natural:
                 set_theta(rng, state, slot, members[k], values[row, k])
             else:
                 set_free(state, slot, members[k], values[row, k])
             values[row, k] = state.points[slot, FREE if natural else THETA, members[k]]
-        if len(parts):
+            jacobian += state.points[slot, STRETCH, members[k]]
+        if weighing:
             evaluate(rng, state, slot)
             for part in range(4):
                 parts[row, part] = state.parts[slot, part]
+        parts[row, JACOBIAN] = jacobian

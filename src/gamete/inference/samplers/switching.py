@@ -16,6 +16,7 @@ from gamete.inference.samplers.walker import Walker
 
 _BALANCED = 0.5  # the largest log ratio of a share to its aim
 _SETTLED_ROUNDS = 4
+_PILOTS = 12
 
 
 class Link(NamedTuple):
@@ -82,9 +83,14 @@ class SwitchingWalker(Walker):
 def pilot_draws(
     slots: Sequence[Slot], budget: Budget, draws: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The points and parts of each slot sampled alone, by two chains lest one miss a mode."""
+    """The points and parts of each slot sampled alone, by many chains lest a few miss a mode."""
+    warmup = budget.settings.warmup // 2
     samples = budget.run(
-        lambda rng: Walker(slots, rng, recorded=len(slots)), "Pilot runs", chains=2, draws=draws
+        lambda rng: Walker(slots, rng, recorded=len(slots)),
+        "Pilot runs",
+        chains=_PILOTS,
+        warmup=warmup,
+        draws=draws,
     )
     return [
         (samples["theta"][:, :, number, : slot.model.size], samples["parts"][:, :, number])

@@ -21,6 +21,7 @@ from gamete.inference.samplers.posterior import (
     describe_steps,
     require_movement,
 )
+from gamete.inference.samplers.scouting import typical_points
 from gamete.inference.samplers.slots import Slot, plan_blocks
 from gamete.inference.samplers.state import POSTERIOR
 from gamete.inference.samplers.steps import Gibbs, Slice
@@ -84,14 +85,15 @@ def temperable(model: Model) -> Slot:
 
 def tune_ladder(slot: Slot, budget: Budget) -> np.ndarray:
     """Betas at which a little over half of all swaps succeed, which makes the most round trips."""
+    (point,), _ = typical_points(slot, 1, budget)
+    if flat := flat_priors(slot.model, point):
+        raise InputError(
+            f"Tempering samples the prior itself, but that of {flat[0]} has no finite "
+            "integral. Give it a proper prior, or bounds on both sides."
+        )
     betas = np.linspace(1, 0, _FIRST_RUNGS) ** 4
-    for attempt in range(_MOST_PILOTS):
+    for _ in range(_MOST_PILOTS):
         pilot = _Pilot(slot, betas, budget.rng.spawn(1)[0])
-        if not attempt and (flat := flat_priors(slot.model, pilot.theta)):
-            raise InputError(
-                f"Tempering samples the prior itself, but that of {flat[0]} has no finite "
-                "integral. Give it a proper prior, or bounds on both sides."
-            )
         budget.run(lambda _: pilot, "Tuning the ladder", chains=1, warmup=400, draws=200)  # noqa: B023
         rates = pilot.rejection_rates
         rungs = min(max(math.ceil(2.2 * rates.sum()) + 2, _FEWEST_RUNGS), _MOST_RUNGS)

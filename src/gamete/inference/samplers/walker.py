@@ -20,6 +20,7 @@ from gamete.inference.samplers.starts import candidate_starts, given_start
 from gamete.inference.samplers.state import (
     APPROACHING,
     FREE,
+    JACOBIAN,
     LIKELIHOOD,
     METROPOLIS,
     PRIOR,
@@ -126,22 +127,34 @@ class Walker:
         everything = np.arange(self.slots[slot].model.size)
         return self._visit(thetas, slot, everything, natural=True, weighing=True)[1]
 
-    def to_free(self, thetas: np.ndarray, slot: int = 0) -> np.ndarray:
-        """The moving parameters of `thetas` [..., parameter]. Spoils the slot's own point."""
-        moving = self.slots[slot].moving
-        free, _ = self._visit(thetas[..., moving], slot, moving, natural=True, weighing=False)
-        return free.reshape(*thetas.shape[:-1], len(moving))
+    def to_free(self, thetas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Slot 0's moving parameters of `thetas` [..., parameter], and their log Jacobian.
+
+        Spoils the slot's own point.
+        """
+        moving, shape = self.slots[0].moving, thetas.shape[:-1]
+        free, parts = self._visit(thetas[..., moving], 0, moving, natural=True, weighing=False)
+        return free.reshape(*shape, len(moving)), parts[:, JACOBIAN].reshape(shape)
 
     def _visit(
         self, points: np.ndarray, slot: int, members: np.ndarray, *, natural: bool, weighing: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         values = np.array(points, float, order="C").reshape(-1, len(members))
-        parts = np.zeros((len(values) * weighing, 4))
+        parts = np.zeros((len(values), 4))
         stride = _POINTS_AT_ONCE if weighing else len(values)
         with self.board.running():
             for first in range(0, len(values), stride):
                 rows = slice(first, first + stride)
-                visit(self.rng, self.state, slot, members, natural, values[rows], parts[rows])
+                visit(
+                    self.rng,
+                    self.state,
+                    slot,
+                    members,
+                    natural,
+                    weighing,
+                    values[rows],
+                    parts[rows],
+                )
         return values, parts
 
     def _begin(self, slot: int, start: np.ndarray | None) -> None:
