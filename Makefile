@@ -7,10 +7,10 @@ example: .venv/installed
 	$(BIN)/gamete qtl --example --out example
 
 test: .venv/installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-thorough: .venv/installed
-	$(BIN)/pytest -q -m thorough
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m thorough
 
 lint: .venv/installed
 	$(BIN)/ruff check .

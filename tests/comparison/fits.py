@@ -3,7 +3,7 @@
 import numpy as np
 
 from gamete.core.result import Provenance, Result
-from gamete.inference.assessment import describe_data
+from gamete.inference.observations import describe_data
 
 
 class Stated(Result):

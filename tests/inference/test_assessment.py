@@ -6,7 +6,8 @@ from scipy import stats
 
 from gamete import InputError
 from gamete.comparison.example import fit_polynomial
-from gamete.inference.assessment import assess_fit, describe_data
+from gamete.inference.assessment import assess_fit
+from gamete.inference.observations import describe_data
 from gamete.inference.predictive import check_predictions
 from tests.inference.conjugate import ExactRegression, simulate_line
 

@@ -13,10 +13,10 @@ from gamete.comparison.summary import TABLE_FILES, summarise_fits, tabulate
 from gamete.core.errors import InputError
 from gamete.core.result import Draws, Provenance, Result, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
-from gamete.inference.assessment import describe_data
 from gamete.inference.chains import DEFAULT_SEED, RunSettings
 from gamete.inference.evidence import ModelPrior, prior_probabilities, require_shared_flat_priors
 from gamete.inference.marginal.estimate import Fit
+from gamete.inference.observations import describe_data
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.choice import Chosen, run_pilots, sample_models
 from gamete.inference.samplers.improper import flat_priors

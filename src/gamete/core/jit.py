@@ -1,4 +1,4 @@
-"""The only place that calls Numba's compiler: `kernel` for Python's entry points, `inner` below.
+"""The only decorators that compile our code: `kernel` for Python's entry points, `inner` below.
 
 Neither kind may allocate. Python passes in every array, which spares the reference counting that
 otherwise costs more than a short vector loop, and a good part of the compile time.

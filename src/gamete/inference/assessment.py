@@ -1,6 +1,5 @@
 """How well one fitted model does, in the form that `gamete compare` reads."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,20 +8,13 @@ import pandas as pd
 
 from gamete.core.errors import InputError
 from gamete.inference.criteria import deviance_criteria, pointwise_criteria, schwarz_criterion
+from gamete.inference.observations import as_keys, as_rows, describe_data
 from gamete.inference.predictive import Statistic, check_predictions
 
 
 class Assessment(NamedTuple):
     summary: dict[str, Any]  # the keys "data", "criteria", "unreliable" and "predictive"
     tables: dict[str, pd.DataFrame]  # "observations" and "replicated_statistics", where known
-
-
-def describe_data(observed: np.ndarray) -> dict[str, Any]:
-    """The count and a checksum of the observations, whatever their order and type of number."""
-    rows = _as_rows(observed)
-    checksum = hashlib.sha256(str(rows.shape).encode())
-    checksum.update(np.sort(_as_keys(rows)).tobytes())
-    return {"observations": len(rows), "sha256": checksum.hexdigest()}
 
 
 def assess_fit(
@@ -42,7 +34,7 @@ def assess_fit(
     `at_maximum` its largest. `pointwise` is [chain, draw, observation] and `replicates` is
     [draw, observation, ...]; each may come from fewer draws.
     """
-    rows = None if observed is None else _as_rows(observed)
+    rows = None if observed is None else as_rows(observed)
     count = None if rows is None else len(rows)
     _require_finite(log_likelihood, "The log likelihood")
     parts = [deviance_criteria(log_likelihood, at_mean)]
@@ -80,28 +72,6 @@ def assess_fit(
     return Assessment(summary, tables)
 
 
-def _as_rows(observed: np.ndarray) -> np.ndarray:
-    """[observation, value], as float64 with one zero and one NaN, or else as text."""
-    try:
-        values = np.atleast_1d(observed)
-    except ValueError as error:
-        raise InputError("The data's rows differ in length. Pad them with NaN.") from error
-    if values.size == 0:
-        raise InputError("The data have no observations.")
-    rows = values.reshape(len(values), -1)
-    try:
-        numbers = rows.astype(float)
-    except (TypeError, ValueError):
-        return np.array(rows.astype(str).tolist())  # by way of a list, to shed spare width
-    return np.where(np.isnan(numbers), np.nan, numbers + 0.0)
-
-
-def _as_keys(rows: np.ndarray) -> np.ndarray:
-    """Each row as one string of bytes, the same on any machine."""
-    portable = np.ascontiguousarray(rows, dtype=rows.dtype.newbyteorder(">"))
-    return portable.view(f"S{portable[0].nbytes}").ravel()
-
-
 def _require_finite(values: np.ndarray, subject: str) -> None:
     if not np.isfinite(values).all():
         raise InputError(
@@ -115,7 +85,7 @@ def _tabulate(count: int, rows: np.ndarray | None, columns: dict[str, np.ndarray
     table = {"observation": np.arange(1, count + 1)}
     if rows is not None:
         # Equal observations get equal numbers in any order of rows, so that fits can be paired.
-        table["value_id"] = np.unique(_as_keys(rows), return_inverse=True)[1] + 1
+        table["value_id"] = np.unique(as_keys(rows), return_inverse=True)[1] + 1
         columns = {"observed": rows} | columns
     for name, values in columns.items():
         parts = values.reshape(count, -1).T

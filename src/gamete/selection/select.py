@@ -12,8 +12,8 @@ from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.data_table import DataTable
 from gamete.formats.model_matrix import code_rows
 from gamete.formats.table import TableSource
-from gamete.inference.assessment import describe_data
 from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.inference.observations import describe_data
 from gamete.selection.criteria import assess_average, require_assessable
 from gamete.selection.enumerated import choose_tree, enumerate_models
 from gamete.selection.example import example_table

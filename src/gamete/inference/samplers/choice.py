@@ -181,6 +181,7 @@ def _disagreements(
             if gap > DISAGREEING_ERRORS * math.hypot(*(x.se or 0 for x in (factor, own, of_best))):
                 sentences.append(
                     f"Bridge sampling of the pilot runs gives a log Bayes factor {gap:.3g} away, "
-                    "more than the errors allow. Check the densities of any auxiliaries."
+                    "more than the errors allow. Check the densities of any auxiliaries, and "
+                    "that each model converges alone."
                 )
         yield sentences

@@ -10,6 +10,7 @@ from gamete.core.errors import InputError
 from gamete.inference.chains import Run, Samples
 from gamete.inference.diagnostics import Summary, Verdict, judge, summarise
 from gamete.inference.samplers.budget import Budget
+from gamete.inference.samplers.improper import flat_priors
 from gamete.inference.samplers.model import Model
 from gamete.inference.samplers.scouting import mode_between_chains, mode_by_scouts
 from gamete.inference.samplers.slots import whole_model
@@ -37,33 +38,38 @@ class Sampled(NamedTuple):
 
 
 def sample_plainly(model: Model, budget: Budget, *, give_up: bool = False) -> Sampled:
-    """With `give_up`, the run ends as soon as its chains are seen to sit on separate modes."""
+    """With `give_up`, the run ends once it has shown separate modes that tempering could join."""
     slots, walkers = [whole_model(model)], list[Walker]()
-    probe = Walker(slots, budget.rng.spawn(1)[0])
+    probe, other = Walker(slots, budget.rng.spawn(1)[0]), None
 
     def start(rng: np.random.Generator) -> Walker:
         walkers.append(Walker(slots, rng))
         return walkers[-1]
 
     def describe(samples: Samples) -> Posterior:
+        nonlocal other
         require_movement(walkers)
         found = describe_draws(model, samples["theta"][:, :, 0], samples["parts"][:, :, 0])
-        hopeless = give_up and mode_between_chains(probe, found.thetas, found.parts) is not None
-        return found._replace(verdict=found.verdict._replace(shortfall=0)) if hopeless else found
+        with _as_precaution():
+            other = mode_between_chains(probe, found.thetas, found.parts)
+        if give_up and other is not None and not flat_priors(model, other):
+            return found._replace(verdict=found.verdict._replace(shortfall=0))
+        return found
 
     run, posterior = budget.converge(start, describe)
     method: dict[str, Any] = {"method": "plain", "steps": describe_steps(walkers, 0)}
-    other = None
-    # Scouts are a precaution: neither Ctrl-C nor a fault at their wild points may cost the draws.
-    with contextlib.suppress(ArithmeticError, ValueError, KeyboardInterrupt):
-        if run.stop != "interrupted":
-            other = mode_between_chains(probe, posterior.thetas, posterior.parts)
-        if other is None and run.stop != "interrupted" and posterior.shortfall <= 1:
+    if other is None and run.stop != "interrupted" and posterior.shortfall <= 1:
+        with _as_precaution(), contextlib.suppress(KeyboardInterrupt):
             other = mode_by_scouts(probe, posterior.thetas, posterior.parts, budget)
     if other is not None:
         method["other_mode"] = model.show(other)
         posterior.verdict.summary["converged"] = False
     return Sampled(run, posterior, method)
+
+
+def _as_precaution() -> contextlib.suppress:
+    """A fault at a point that no chain went to must not cost the draws."""
+    return contextlib.suppress(ArithmeticError, ValueError)
 
 
 def describe_draws(
