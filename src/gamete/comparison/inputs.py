@@ -75,12 +75,23 @@ def _require_bayes_factors(results: Mapping[str, Result], other_way: str) -> Non
         if evidence.get("log_marginal_likelihood") is None:
             skipped = (evidence.get("skipped") or {}).values()
             reasons = "".join(f" {why}" for why in dict.fromkeys(skipped))
+            way = "an estimate of its evidence"
+            if result.kind == "select":
+                way = "--score g-prior or conjugate, and --method enumerate"
             raise InputError(
-                f"{name!r} has no marginal likelihood.{reasons} Fit it again with an estimate of "
-                f"its evidence{other_way}."
+                f"{name!r} has no marginal likelihood.{reasons} Fit it again with {way}{other_way}."
             )
     flat = {name: flat_parameters(result.summary) for name, result in results.items()}
-    require_shared_flat_priors(flat, other_way)
+    selections = all(result.kind == "select" for result in results.values())
+    require_shared_flat_priors(flat, ", or use the same --always in each" * selections + other_way)
+    scales = {name: fit.summary["evidence"].get("flat_scale") for name, fit in results.items()}
+    known = {name: scale for name, scale in scales.items() if scale is not None}
+    if known and max(known.values()) - min(known.values()) > 1e-6:
+        first, *_, last = sorted(known, key=known.__getitem__)
+        raise InputError(
+            f"The columns that are always in {first!r} and {last!r} differ in units or values, so "
+            "their flat priors do not cancel. Use the same columns in both."
+        )
 
 
 def flat_parameters(summary: Mapping[str, Any]) -> list[str]:

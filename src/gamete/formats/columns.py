@@ -117,13 +117,15 @@ def read_plain_numbers(columns: list[Column], size: int) -> tuple[np.ndarray, np
 
 
 def find_sentinels(names: Sequence[str], values: np.ndarray) -> dict[int, str]:
-    """A note for each of `values[column, row]` whose one negative number may stand for missing."""
-    lowest = np.fmin.reduce(values, axis=1)
-    return {
-        index: f"{names[index]} has {lowest[index]:g}, read as a value: NA means missing."
-        for index in np.flatnonzero(np.isin(lowest, _SENTINELS)).tolist()
-        if not (values[index][values[index] < 0] > lowest[index]).any()
-    }
+    """A note for each of `values[column, row]` whose lowest number may stand for missing."""
+    lowest, notes = np.fmin.reduce(values, axis=1), {}
+    for index in np.flatnonzero(np.isin(lowest, _SENTINELS)).tolist():
+        rest = values[index][values[index] > lowest[index]]
+        if (rest >= 0).all() or rest.min() - lowest[index] > np.ptp(rest):
+            notes[index] = (
+                f"{names[index]} has {lowest[index]:g}, read as a value: NA means missing."
+            )
+    return notes
 
 
 def _entries(table: Table, cells: np.ndarray, chosen: np.ndarray) -> Iterator[tuple[int, str]]:

@@ -29,6 +29,8 @@ _LABEL_NAME = re.compile(
     r"|(sample|subject|animal|patient)id"
 )
 _FEWEST_COUNTED = 8
+_DOSE_SENTINELS = (-1, 9)
+_NO_CALLS = {"./.", ".|.", "nn", "00", "nc", "--", "?", "??"}
 _DIGITS = re.compile(r"(\d{1,18})")
 
 
@@ -87,7 +89,7 @@ class DataTable:
 
     def is_factor(self, name: str) -> bool:
         """If most cells are text, or a DataFrame declares the column categorical."""
-        return name in self._categorical or not self._is_numeric(name)
+        return name in self._categorical or not self.is_numeric(name)
 
     def numbers(self, name: str) -> np.ndarray:
         """NaN where missing. Other cells that are not numbers are added to `problems`."""
@@ -106,6 +108,11 @@ class DataTable:
 
     def sentinel_notes(self, names: Iterable[str]) -> list[str]:
         doubts = find_sentinels(self._table.header, self._numbers)
+        for code in _DOSE_SENTINELS:
+            found = np.flatnonzero((self._numbers == code).any(axis=1))
+            for index in (k for k in found.tolist() if _is_dose(self._numbers[k], code)):
+                name = self._table.header[index]
+                doubts[index] = f"{name} has {code} among doses of 0 to 2: NA means missing."
         return [doubts[self._index[name]] for name in names if self._index[name] in doubts]
 
     def why_no_predictor(self, name: str) -> str | None:
@@ -153,7 +160,7 @@ class DataTable:
         dtypes = {} if self._frame is None else self._frame.dtypes.to_dict()
         return {str(name) for name, kind in dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
 
-    def _is_numeric(self, name: str) -> bool:
+    def is_numeric(self, name: str) -> bool:
         index = self._index[name]
         return bool(self._clean[index]) or is_mostly_numbers(self._columns[index])
 
@@ -182,12 +189,27 @@ def doubt_levels(name: str, factor: Factor) -> list[str]:
         for first, again in repeats(plain)
         if len(plain[first]) != 2
     ]
+    doubts += [
+        f"{name} has {level!r}, read as a level: NA means missing."
+        for level, spelling in zip(factor.levels, plain, strict=True)
+        if {spelling, level} & _NO_CALLS and not {"NM", "MN"} & set(factor.levels)
+    ]
+    doubts += [
+        f"{name} has both {level!r} and {level[::-1]!r}, as separate levels. If they are one "
+        "genotype, spell it one way."
+        for level in factor.levels
+        if len(level) <= 3 and level[0].isalpha() and level < level[::-1] in factor.levels
+    ]
     alone = np.flatnonzero(np.bincount(factor.codes) == 1)
     if len(alone) and not doubts:
         more = f", as do {len(alone) - 1:,} more of its levels" * (len(alone) > 1)
         level = factor.levels[alone[0]]
         doubts.append(f"{level!r} in {name} has a single row{more}. Check the spelling.")
     return doubts[:1]
+
+
+def _is_dose(values: np.ndarray, code: int) -> bool:
+    return set(pd.unique(values[~np.isnan(values)]).tolist()) == {0, 1, 2, code}
 
 
 def recode(factor: Factor, levels: list[str]) -> Factor:

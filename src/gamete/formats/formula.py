@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gamete.core.errors import InputError
 from gamete.formats.data_table import DataTable
-from gamete.formats.expressions import Expression, columns_in, parse_call
+from gamete.formats.expressions import Expression, columns_in, is_factor, parse_call
 from gamete.formats.formula_tokens import (
     DOT,
     OPEN,
@@ -133,6 +133,12 @@ class _Parser:
                 for name in columns_in(expression):
                     self.data.require(name, advice)
                     self.named.add(name)
+                    is_arithmetic = isinstance(expression, dict) and not is_factor(expression)
+                    if is_arithmetic and not self.data.is_numeric(name):
+                        raise InputError(
+                            f"{spell(tokens[start:stop])} needs numbers, but {name} holds text. "
+                            f"Use {name} itself, or add a column for the comparison."
+                        )
                 token = Token("name", spell(tokens[start:stop]))
                 self._define(token.text, expression)
             found.append(token)

@@ -30,6 +30,10 @@ OPEN, CLOSE, DOT = Token("sign", "("), Token("sign", ")"), Token("sign", ".")
 def tokenize(text: str) -> list[Token]:
     tokens, depth = [], 0
     for match in _TOKEN.finditer(text.rstrip()):
+        if match["other"] == "|":
+            raise InputError(
+                f"A formula cannot hold random effects: for (1|a), write C(a). {QUOTING}"
+            )
         if match["other"]:
             raise InputError(f"A formula cannot hold a bare {match['other']}. {QUOTING}")
         if match["name"] == ".":

@@ -22,8 +22,10 @@ from gamete.selection.regression import Regression, with_intercept
 Pair = str | Sequence[float] | None
 
 _DEFAULT_CAP = 500
-_LARGEST_G = 10**9  # its reciprocal must stay above TOLERANCE
+LARGEST_G = 10**9  # its reciprocal must stay above TOLERANCE
 _MOST_COLLINEAR = 20
+_PRIOR_SHARE = 0.2  # the most that the usual g adds to the residual of all the terms together
+_MOST_FITTED_COLUMNS = 2000
 
 
 class Scoring(NamedTuple):
@@ -67,7 +69,7 @@ def read_scoring(
         if value is not None and score not in scores:
             raise InputError(f"{option} is for --score {' or '.join(scores)}. Give that too.")
     if g is not None:
-        require_range("--g", g, 1 / _LARGEST_G, _LARGEST_G)
+        require_range("--g", g, 1 / LARGEST_G, LARGEST_G)
         if slope_prior is not None:
             raise InputError("--g and --slope-prior both set the prior of the effects. Give one.")
     if max_terms is not None:
@@ -94,8 +96,7 @@ def score_subsets(regression: Regression, scoring: Scoring) -> Scored:
     if blocks or len(candidates) != columns:
         candidates = working_columns(candidates[regression.kept[fixed - 1 :]], blocks)
     most_columns = {"bic": freedom - LEAST_FREEDOM, "g-prior": freedom, "conjugate": columns}
-    can_saturate = by_bic and columns > most_columns["bic"]
-    cap = scoring.max_terms or (default_cap(freedom, widths) if can_saturate else _DEFAULT_CAP)
+    cap = scoring.max_terms or _usual_cap(scoring.score, freedom, widths)
     problem = subset_problem(
         matrix.response,
         with_intercept(matrix, regression.kept[: fixed - 1]),
@@ -108,12 +109,12 @@ def score_subsets(regression: Regression, scoring: Scoring) -> Scored:
     )
     collinear, log_evidence = find_collinear(problem, _MOST_COLLINEAR), None
     if not by_bic:
-        g = float(scoring.g or rows)
+        g = float(scoring.g or _usual_g(problem))
         scoring = scoring._replace(g=None if scoring.slope_prior else g)
         problem, log_evidence = _with_prior(problem, scoring, g)
+    problem = priors.with_margins(problem, regression.margins)
     if scoring.model_prior == "beta-binomial":
         problem = priors.with_beta_binomial(problem)
-    problem = priors.with_margins(problem, regression.margins)
     return Scored(problem, scoring, blocks, log_evidence, collinear, min(cap, len(widths)))
 
 
@@ -132,9 +133,35 @@ def describe_evidence(
         "method": "enumeration",
         "flat": [f"beta[{name}]" for name in flat]
         + ["sigma2"] * (not scored.scoring.variance_prior),
+        "flat_scale": float(np.log(np.abs(np.diag(scored.problem.units.fixed_factor))).sum()),
         "estimates": {"enumeration": {"value": value, "se": 0.0}},
         "disagreements": [],
     }
+
+
+def _usual_cap(score: str, freedom: int, widths: np.ndarray) -> int:
+    """Near a perfect fit BIC grows without bound, and so do the variances under the g-prior."""
+    if score == "conjugate" or widths.sum() <= freedom - LEAST_FREEDOM:
+        return _DEFAULT_CAP
+    if score == "bic":
+        return default_cap(freedom, widths)
+    return min(max(int(freedom / 2 / widths.mean()), 1), _DEFAULT_CAP)
+
+
+def _usual_g(problem: SubsetProblem) -> float:
+    """The number of rows, unless the fit is so close that the prior would swamp its residual.
+
+    The prior adds 1 / g of the total sum of squares to every model's residual, where it hides
+    small effects beside a large one.
+    """
+    rows, freedom, columns = problem.units.rows, problem.units.freedom, problem.widths.sum()
+    if columns > min(freedom / 2, _MOST_FITTED_COLUMNS):
+        return rows
+    response = problem.design.response
+    effects = np.linalg.solve(problem.products() + TOLERANCE * np.eye(columns), response)
+    unexplained = (1 - response @ effects) * freedom / (freedom - columns)
+    needed = 1 / max(_PRIOR_SHARE * unexplained, 1 / LARGEST_G)
+    return max(rows, float(f"{needed:.2g}"))
 
 
 def _with_prior(problem: SubsetProblem, scoring: Scoring, g: float) -> priors.Marginal:

@@ -1,6 +1,6 @@
 """Choosing among the subsets of a regression's terms, from a table to a result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Any
 
@@ -21,7 +21,7 @@ from gamete.selection.posterior import describe_models, tabulate
 from gamete.selection.prediction import predict_rows
 from gamete.selection.regression import Regression, set_up
 from gamete.selection.result import SelectionResult
-from gamete.selection.scoring import Pair, Scored, read_scoring, score_subsets
+from gamete.selection.scoring import LARGEST_G, Pair, Scored, read_scoring, score_subsets
 
 _TABLES = ["inclusion", "coefficients", "sizes", "fitted", "models", "parameters", "covariance"]
 _MOST_MODELS = 100_000
@@ -97,6 +97,7 @@ def select_model(
         **posterior.summary,
         **_describe_input(data, regression, scored),
     }
+    summary["doubts"] += _doubt_fit(regression, scored, posterior.parameters["sigma2"]["mean"])
     settings = {"formula": formula, "always": always, **scored.scoring._asdict()}
     settings |= {"method": method, "models": models, "criteria": criteria, **run.describe()}
     sources = (data.source, new.source) if new else (data.source,)
@@ -106,11 +107,27 @@ def select_model(
         assessment = assess_average(result, regression)
         result.summary |= assessment.summary
         result.tables |= assessment.tables
+        result.tables["observations"].insert(1, "row", regression.matrix.rows + 1)
     if new:
-        result.tables["predictions"] = predict_rows(result, new)
+        result.tables["predictions"] = predictions = predict_rows(result, new)
+        result.summary["predictions"] = plain(predictions.to_dict("records"))
     if out is not None:
         result.save(out)
     return result
+
+
+def _doubt_fit(regression: Regression, scored: Scored, variance: float) -> Iterator[str]:
+    units, g, response = scored.problem.units, scored.scoring.g, regression.matrix.response
+    if ((response == response.min()) | (response == response.max())).all():
+        yield (
+            f"{regression.formula.response} has only two values, but the errors are taken to be "
+            "normal. Trust the ranking of terms more than their probabilities."
+        )
+    if g and g < LARGEST_G and units.y_length**2 / (1 + g) > variance * units.freedom / 2:
+        yield (
+            f"At g = {g:,.10g} most of sigma2 comes from the prior, which hides small effects. "
+            "Give a larger --g, or put the strongest terms in --always."
+        )
 
 
 def _describe_input(data: DataTable, regression: Regression, scored: Scored) -> dict[str, Any]:

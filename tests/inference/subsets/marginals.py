@@ -37,22 +37,27 @@ class Model:
         elif self.score == "conjugate":
             given = (self.slopes or self.g, self.intercept, self.variance)
             problem, evidence = priors.with_conjugate_prior(problem, *given)
-        problem = priors.with_beta_binomial(problem) if self.beta_binomial else problem
         margins = [self.margins.get(term, []) for term in range(len(case.widths))]
-        return priors.Marginal(priors.with_margins(problem, margins), evidence)
+        problem = priors.with_margins(problem, margins)
+        problem = priors.with_beta_binomial(problem) if self.beta_binomial else problem
+        return priors.Marginal(problem, evidence)
+
+    def has_margins(self, subset):
+        return not any(set(self.margins.get(term, [])) - set(subset) for term in subset)
 
     def subsets(self):
         case, count = self.case, len(self.case.widths)
         for size in range(case.options.get("cap", count) + 1):
             for subset in itertools.combinations(range(count), size):
                 x = case.columns(subset)
-                if any(set(self.margins.get(term, [])) - set(subset) for term in subset):
+                if not self.has_margins(subset):
                     continue
                 if self.score == "conjugate" or np.linalg.matrix_rank(x, 1e-9) == x.shape[1]:
                     yield subset
 
     def log_prior(self, subset):
-        return -math.log(math.comb(len(self.case.widths), len(subset))) * self.beta_binomial
+        alike = itertools.combinations(range(len(self.case.widths)), len(subset))
+        return -math.log(sum(map(self.has_margins, alike))) if self.beta_binomial else 0.0
 
     def effect_prior(self, subset):
         """Mean and precision."""

@@ -30,7 +30,9 @@ def overfit(problem: SubsetProblem) -> np.ndarray:
     """Terms in order of entry, going well past the best subset. A chain soon drops the excess."""
     fit, present = empty_fit(problem.design), np.zeros(len(problem.widths), np.int8)
     tried = np.zeros(len(present), bool)
-    columns = min(_SHARE_OF_FREEDOM * problem.units.freedom, _MOST_COLUMNS)
+    # If every term can be in at once, that is a mode too: few subsets share its size's prior.
+    all_fit = problem.widths.sum() <= problem.design.most_columns
+    columns = min((1 if all_fit else _SHARE_OF_FREEDOM) * problem.units.freedom, _MOST_COLUMNS)
     for _ in range(min(problem.cap, _MOST_COLUMNS)):
         odds = np.where(tried | (present > 0), -np.inf, single_log_odds(problem, fit))
         if fit.counts[COLUMNS] >= columns or odds.max() == -np.inf:

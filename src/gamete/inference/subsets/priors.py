@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamete.inference.subsets.counting import log_counts
 from gamete.inference.subsets.problem import SubsetProblem
 from gamete.inference.subsets.scores import Score
 
@@ -89,9 +90,9 @@ def with_conjugate_prior(
 
 
 def with_beta_binomial(problem: SubsetProblem) -> SubsetProblem:
-    """Every size is equally likely, and so is every subset of one size."""
-    sizes = np.arange(1, len(problem.widths) + 1)
-    return problem.changed(log_sizes=np.append(0, np.cumsum(np.log(sizes / sizes[::-1]))))
+    """Every size is equally likely, and so is every subset of one size that has its margins."""
+    margins = [problem.margins_of(term).tolist() for term in range(len(problem.widths))]
+    return problem.changed(log_sizes=-log_counts(margins, problem.cap))
 
 
 def with_margins(problem: SubsetProblem, margins: Sequence[Sequence[int]]) -> SubsetProblem:
