@@ -18,6 +18,7 @@ def run(folder):
     jags = r_script("pines.R", REFERENCE / "classics" / "pines.csv", JAGS_ITERATIONS)
     for functions, method, draws in [
         ("Python", "Carlin-Chib", 5000),
+        ("Python", "Carlin-Chib", 25_000),
         ("Numba", "Carlin-Chib", 5000),
         ("Numba", "Carlin-Chib", 100_000),
         ("Numba", "reversible jump", 100_000),

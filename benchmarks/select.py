@@ -77,10 +77,14 @@ def beside_bms(folder):
     yield race("UScrime, file to all subsets, CPU", ours.cpu, "BMS", theirs and theirs.cpu, "2")
 
     gamete.select_model(example=True)
-    for name, table in [("UScrime", crime), ("20 terms", simulate(200, 20))]:
+    for name, table, draws in [
+        ("UScrime", crime, None),
+        ("UScrime with one draw a chain", crime, 1),  # BMS makes no posterior draws
+        ("20 terms", simulate(200, 20), None),
+    ]:
         path, models = saved(table, folder), 2 ** (table.shape[1] - 1)
-        fit = partial(gamete.select_model, table, model_prior="uniform", jobs=1)
-        rate = models / np.median([cpu_seconds(fit)[0] for _ in range(5)])
+        fit = partial(gamete.select_model, table, model_prior="uniform", draws=draws, jobs=1)
+        rate = models / np.median([cpu_seconds(fit)[0] for _ in range(15)])
         job, theirs = f"{name}, models a CPU second of the whole call", r_script("bms.R", path)
         if theirs is None:
             yield row(job, f"{rate:,.0f}", "BMS is not installed", target="50")

@@ -158,6 +158,7 @@ def build_state(
         axes=np.tile(np.eye(width), (steps, 1, 1)),
         widths=np.ones((steps, width)),
         scales=np.ones(steps),
+        fits=np.zeros(steps),
         ages=np.zeros(steps),
         means=np.zeros((steps, width)),
         scatters=np.zeros((steps, width, width)),

@@ -58,6 +58,7 @@ class State(NamedTuple):
     axes: np.ndarray  # the Cholesky factor of the covariance
     widths: np.ndarray  # of the slices along each
     scales: np.ndarray  # of the random walk
+    fits: np.ndarray  # the recent chance that a proposal from the t is accepted
     ages: np.ndarray  # sweeps since the axes changed
     means: np.ndarray  # of those sweeps
     scatters: np.ndarray

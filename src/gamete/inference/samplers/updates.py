@@ -27,6 +27,7 @@ from gamete.inference.samplers.state import (
 from gamete.inference.samplers.student import draw_normal, draw_student, log_student
 from gamete.inference.vectors import pick
 
+_GOOD_FIT = 0.6
 _MOST_WIDTHS = 64  # that a slice's interval grows to
 _MOST_SHRINKS = 200  # by then only rounding keeps the start itself out of the slice
 # Far from the posterior a slice is vast, and reaches scales where users' arithmetic overflows.
@@ -95,24 +96,27 @@ def _hastings(rng: np.random.Generator, state: State, slot: int, step: int) -> N
 
 @inlined
 def _metropolis(rng: np.random.Generator, state: State, slot: int, step: int) -> None:
-    """A random-walk proposal for each parameter, and one from the t fitted in warm-up."""
+    """A proposal from the t fitted in warm-up, and random-walk ones: just one if the t fits."""
     members, old, new = _members(state, step), state.scratch[0], state.scratch[1]
     size, centre, axes = len(members), state.centres[step], state.axes[step]
-    for attempt in range(size + int(not math.isnan(centre[0]))):
+    walks = 1 if state.fits[step] > _GOOD_FIT else size
+    for attempt in range(walks + int(not math.isnan(centre[0]))):
         ratio = -log_density(state, slot, slot)
         copy_point(state, slot, SAVED, state.sizes[slot])
         for k in range(size):
             old[k] = state.points[slot, FREE, members[k]]
-        if attempt < size:
+        if attempt < walks:
             draw_normal(rng, old, axes, state.scales[step], new, size)
         else:
             draw_student(rng, centre, axes, new, size)
         for k in range(size):
             set_free(state, slot, members[k], new[k])
-        if attempt == size:
+        if attempt == walks:
             ratio += log_student(centre, axes, old, size) - log_student(centre, axes, new, size)
         chance = _decide(rng, state, slot, step, ratio + evaluate(rng, state, slot))
-        if attempt < size and state.phase[0] != TUNED:
+        if attempt == walks and state.phase[0] != TUNED:
+            state.fits[step] += (chance - state.fits[step]) / 30
+        elif state.phase[0] != TUNED:
             best = 0.234 + 0.206 / size  # Roberts and Rosenthal's 0.44, falling to 0.234
             state.scales[step] *= math.exp(_gain(state, step) * (chance - best) / math.sqrt(size))
 
