@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gamete import Gibbs, Hastings, Metropolis, Model, Slice
+from gamete import Gibbs, Hastings, Metropolis, Model, Slice, sample
 from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.state import JACOBIAN
 from gamete.inference.samplers.tempering import PRIOR_ONLY, LadderWalker, rungs_of
 from gamete.inference.samplers.walker import Walker
-from tests.harness import assert_close, joint_distribution_scores
+from tests.harness import assert_close, joint_distribution_scores, z_scores
 
 BOUNDS = {"mean": (None, None), "rate": (0, None), "p": (2, 3), "low": (None, 1), "k": (1, 4)}
 
@@ -169,3 +169,11 @@ def test_the_free_scale_inverts_and_has_the_stated_jacobian(low, high, free):
     assert parts[JACOBIAN] == pytest.approx(math.log(slope), abs=1e-4)
     assert walker.weigh_natural(walker.theta)[0] == pytest.approx(parts, abs=1e-6)
     assert walker.to_free(walker.theta)[0] == pytest.approx([free], abs=1e-6)
+
+
+@pytest.mark.parametrize("step", [Metropolis(), Slice()], ids=["metropolis", "slice"])
+def test_moments_where_the_fitted_t_does_most_of_the_work(step):
+    model = Model(lambda x: 2 * math.log(x[0]) - x[0], None, {"x": (0, None)}, steps=[step])
+    _, x = sample(model, draws=5000, evidence="none").draws.variables["x"]
+    drawn = {"mean": x, "variance": (x - 3) ** 2, "low": x < 1}
+    assert_close(z_scores(drawn, {"mean": 3, "variance": 3, "low": 1 - 2.5 / math.e}))
