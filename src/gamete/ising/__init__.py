@@ -1,0 +1,1 @@
+"""Ising models: which two-valued variables depend on each other directly."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood, for any engine that gives exact moments."""

@@ -1,0 +1,59 @@
+"""The log likelihood of what was observed, with missing values summed out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.ising.engine import Engine
+from gamete.ising.graph import Graph
+from gamete.ising.patterns import MISSING, Patterns
+
+_BLOCK_CELLS = 4_000_000
+
+
+class Point(NamedTuple):
+    """The log likelihood and its derivatives at `theta`."""
+
+    theta: np.ndarray
+    log_partition: float
+    log_likelihood: float
+    gradient: np.ndarray
+    expected: np.ndarray | None  # the information if no value were missing
+    observed: np.ndarray | None  # minus the Hessian
+
+
+class Likelihood:
+    def __init__(self, engine: Engine, patterns: Patterns) -> None:
+        self.engine, self.graph, self.patterns = engine, engine.graph, patterns
+        self.complete, self.gaps = patterns.split()
+        self.sums = sum_statistics(self.graph, self.complete)
+
+    def at(self, theta: np.ndarray, information: bool = False) -> Point:
+        total, model = self.patterns.total, self.engine.moments(theta, information)
+        value, gradient = float(self.sums @ theta), self.sums - total * model.mean
+        expected = observed = None if model.covariance is None else total * model.covariance
+        if len(self.gaps.rows):
+            filled = self.engine.completed(theta, self.gaps, information)
+            value, gradient = value + filled.log_sum, gradient + filled.mean
+            if expected is not None and filled.covariance is not None:
+                observed = expected - filled.covariance
+        value -= total * model.log_sum
+        return Point(theta, model.log_sum, value, gradient, expected, observed)
+
+
+def sum_statistics(graph: Graph, complete: Patterns) -> np.ndarray:
+    rows, counts = complete
+    if graph.variables**2 <= 50 * graph.parameters:  # then one matrix product is quicker
+        values = rows.astype(float)
+        return ((values.T * counts) @ values)[tuple(graph.terms.T)]
+    sums, step = np.zeros(graph.parameters), _BLOCK_CELLS // graph.parameters + 1
+    for start in range(0, len(rows), step):
+        sums += counts[start : start + step] @ graph.statistics(rows[start : start + step])
+    return sums
+
+
+def independent_start(graph: Graph, patterns: Patterns) -> np.ndarray:
+    """The maximum with no couplings."""
+    ones = np.einsum("r,rv->v", patterns.counts, patterns.rows == 1)
+    seen = np.einsum("r,rv->v", patterns.counts, patterns.rows != MISSING)
+    return np.concatenate([np.log(ones / (seen - ones)), np.zeros(len(graph.edges))])
