@@ -1,0 +1,1 @@
+"""Maximum pseudo-likelihood, for graphs too wide for an exact engine."""
