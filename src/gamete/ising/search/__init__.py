@@ -1,0 +1,1 @@
+"""Which edges: posterior probabilities over graphs. `edges.py` leads in."""
