@@ -42,14 +42,25 @@ def smallest_sets(graph, rows):
 
 def sparse_table(rng, most):
     """Often the cells of a face, as random rows seldom give more than margins and triangles."""
-    graph, theta = random_model(rng, rng.integers(3, most + 1), rng.choice([0.6, 0.8, 1.0]))
-    rows = random_rows(rng, graph, theta * rng.random(), rng.integers(5, 8 * graph.variables))
-    if rng.random() < 0.5:
-        spins = 2 * Listed(graph).cells - 1
-        couplings = rng.choice([-1, 0, 1], len(graph.edges), p=[0.45, 0.1, 0.45])
-        energies = spins[:, graph.edges].prod(axis=2) @ couplings
-        rows = Listed(graph).cells[energies >= energies.max() - rng.choice([0, 0, 2])]
-    return graph, rows
+    size, kind = rng.integers(3, most + 1), rng.integers(4)
+    graph, theta = random_model(rng, size, 1.0 if kind == 0 else rng.choice([0.5, 0.8, 1.0]))
+    cells = Listed(graph).cells
+    spins = 2 * cells - 1
+    if kind == 0:
+        sums = spins @ rng.choice([-1, 0, 1, 2], size, p=[0.4, 0.1, 0.4, 0.1])
+        energies = -((sums + 1 - sums[0] % 2) ** 2)
+    elif kind == 1:
+        cycle = rng.permutation(size)[: rng.integers(max(3, size - 2), size + 1)]
+        ring = np.sort(np.column_stack([cycle, np.roll(cycle, 1)]), axis=1)
+        graph = Graph(size, np.unique(np.concatenate([ring, graph.edges[::4]]), axis=0))
+        energies = spins[:, ring].prod(axis=2) @ np.append(-1, np.ones(len(ring) - 1))
+    elif kind == 2:
+        energies = spins[:, graph.edges].prod(axis=2) @ rng.choice([-1, 1], len(graph.edges))
+    else:
+        return graph, random_rows(rng, graph, theta * rng.random(), rng.integers(5, 6 * size))
+    face = cells[energies == energies.max()]
+    face = rng.permutation(face)[: rng.integers(len(face) // 2, 2 * len(face)) + 1]
+    return graph, np.concatenate([face, rng.permutation(cells)[: rng.choice([0, 0, 1])]])
 
 
 def named(causes):
@@ -90,7 +101,7 @@ def test_random_tables_agree_with_linear_programs_over_all_cells():
 @pytest.mark.thorough
 def test_many_random_tables_agree_with_linear_programs_over_all_cells():
     results = [check_against_linear_programs(seed, 7) for seed in range(30, 330)]
-    assert {len(x.variables) for _, causes in results for x in causes} >= {1, 2, 3, 4, 5}
+    assert {len(x.variables) for _, causes in results for x in causes} >= {2, 3, 4, 5, 6}
 
 
 def cells_where(variables, rule):

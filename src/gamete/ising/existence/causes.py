@@ -8,7 +8,8 @@ import numpy as np
 
 from gamete.ising.engine import Engine
 from gamete.ising.estimate import Cause
-from gamete.ising.existence.directions import UndecidedError, find_direction, vanishing_cells
+from gamete.ising.existence.cones import UndecidedError
+from gamete.ising.existence.directions import find_direction, vanishing_cells
 from gamete.ising.existence.parts import Network, Part
 from gamete.ising.existence.rank import null_space
 from gamete.ising.existence.triangles import frustrated_triangles

@@ -9,7 +9,7 @@ from gamete.ising.estimate import Cause, Existence
 from gamete.ising.exact.likelihood import Likelihood
 from gamete.ising.exact.newton import Top, climb
 from gamete.ising.existence.causes import MOST_PARAMETERS, Inquiry
-from gamete.ising.existence.directions import UndecidedError
+from gamete.ising.existence.cones import UndecidedError
 from gamete.ising.existence.gaps import cannot_be_filled, judge_top
 from gamete.ising.existence.margins import empty_margins
 from gamete.ising.existence.parts import Network, Part

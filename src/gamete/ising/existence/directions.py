@@ -11,26 +11,21 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gamete.ising.existence.cones import UndecidedError, project
 from gamete.ising.existence.rank import evaluate, spin_couplings, spin_design, spread
 from gamete.ising.graph import Graph
 
-TOLERANCE = 1e-8
+_TOLERANCE = 1e-8
 _STARTS = 100
 _MOST_ROUNDS = 1000
 _MOST_SHOWN = 4
 _CALL_WORK = 2e6  # the multiplications that take as long as a round's calls do
 
 
-class UndecidedError(Exception):
-    """The problem is too large, or rounding stopped the search."""
-
-
 def find_direction(
     graph: Graph, rows: np.ndarray, basis: np.ndarray, highest: Callable[[np.ndarray], np.ndarray]
 ) -> tuple[np.ndarray | None, float]:
     """The direction within the rows' null space, if there is one, and the work that it took."""
-    from scipy.optimize import nnls
-
     rng, work, size = np.random.default_rng(0), 0.0, basis.shape[1]
     cells, cuts, point = rows[:0], np.empty((0, size)), -basis[0]
     for _ in range(_MOST_ROUNDS):
@@ -45,10 +40,9 @@ def find_direction(
             return energy, work
         cells = np.concatenate([cells, new])
         cuts = np.concatenate([cuts, spin_design(graph, new) @ basis])
-        weights = nnls(cuts.T, -basis[0], maxiter=100 * len(cuts))[0]
-        point = -basis[0] - weights @ cuts
+        point, binding = project(-basis[0], cuts)
         work += _CALL_WORK + cuts.size * size
-        kept = np.lexsort((-cuts @ point, weights == 0))[: 2 * size]
+        kept = np.lexsort((-cuts @ point, ~binding))[: 2 * size]
         cells, cuts = cells[kept], cuts[kept]
     raise UndecidedError
 
@@ -72,12 +66,12 @@ def _positive_peaks(graph: Graph, energy: np.ndarray, starts: np.ndarray) -> np.
     slopes, moving = spins @ couplings + energy[1 : 1 + graph.variables], np.arange(len(spins))
     while len(moving):
         gains = -spins[moving] * slopes[moving]
-        rises = gains.max(axis=1) > TOLERANCE / 10
+        rises = gains.max(axis=1) > _TOLERANCE / 10
         moving, best = moving[rises], gains.argmax(axis=1)[rises]
         spins[moving, best] *= -1
         slopes[moving] += 2 * spins[moving, best, None] * couplings[best]
     peaks = (spins > 0).astype(np.int8)
-    distinct = {peak.tobytes() for peak in peaks[evaluate(graph, energy, peaks) > TOLERANCE]}
+    distinct = {peak.tobytes() for peak in peaks[evaluate(graph, energy, peaks) > _TOLERANCE]}
     return np.frombuffer(b"".join(sorted(distinct)), np.int8).reshape(-1, graph.variables)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from gamete.ising.estimate import Cause
+from gamete.ising.existence.cones import UndecidedError, project
 from gamete.ising.graph import Graph
 from gamete.ising.patterns import MISSING
 
@@ -68,14 +69,15 @@ class Network:
 
 def _separates(spins: np.ndarray) -> bool:
     """Whether a linear function of the other columns never has the wrong sign for the first."""
-    from scipy.optimize import nnls
-
     signed = spins * spins[:, :1]
     signed[:, 0] = spins[:, 0]
     if len(signed) <= signed.shape[1] or np.linalg.det(signed.T @ signed) < 0.5:
         return True
     # By Stiemke's lemma, none has if positive weights add the rows up to 0.
-    return bool(nnls(signed.T, -signed.sum(axis=0), maxiter=100 * len(signed))[1] > 1e-9)
+    try:
+        return bool(np.abs(project(-signed.sum(axis=0), signed)[0]).max() > 1e-9)
+    except UndecidedError:
+        return True
 
 
 def connected(neighbours: list[set[int]], variables: set[int]) -> list[Part]:
