@@ -25,12 +25,47 @@ class Patterns(NamedTuple):
 
 def tally(rows: np.ndarray, counts: np.ndarray | None = None) -> Patterns:
     """Rows with a count of 0 or with no value at all say nothing, and are left out."""
-    bits = np.packbits(np.concatenate([rows == 1, rows == MISSING], axis=1), axis=1)
-    if bits.shape[1] <= 8:  # integers sort several times faster than bytes
-        keys = np.pad(bits, ((0, 0), (0, 8 - bits.shape[1]))).copy(order="C").view("<u8")
+    states = np.ascontiguousarray(rows.T, np.int8)
+    kept = states.max(axis=0) != MISSING
+    if counts is not None:
+        kept &= counts > 0
+    if not kept.all():
+        states, counts = states[:, kept], None if counts is None else counts[kept]
+    planes = [states] if states.min(initial=0) != MISSING else [states == 1, states == MISSING]
+    packed, totals = _count_distinct(np.concatenate([_pack(plane) for plane in planes]), counts)
+    bits = np.unpackbits(packed.ravel(), bitorder="little").view(np.int8)
+    bits = bits.reshape(len(packed), len(planes), 8 * packed.shape[1] // len(planes))
+    distinct = bits[:, 0] if len(planes) == 1 else bits[:, 0] - bits[:, 1]
+    return Patterns(np.ascontiguousarray(distinct[:, : len(states)]), totals.astype(float))
+
+
+def _pack(bits: np.ndarray) -> np.ndarray:
+    """[byte, row] from [variable, row]. np.packbits is many times slower along this axis."""
+    packed = np.zeros((-(-len(bits) // 8), bits.shape[1]), np.uint8)
+    for place in range(8):
+        part = bits[place::8].view(np.uint8)
+        packed[: len(part)] |= part * np.uint8(1 << place)
+    return packed
+
+
+def _count_distinct(packed: np.ndarray, counts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, as [pattern, byte], and their totals."""
+    width, size = packed.shape
+    if width > 8:
+        rows = np.ascontiguousarray(packed.T).view(f"V{width}").ravel()
+        found, which = np.unique(rows, return_inverse=True)
+        return found.view(np.uint8).reshape(-1, width), np.bincount(which, counts)
+    kind = np.dtype(f"<u{1 << (width - 1).bit_length()}")
+    keys = np.zeros(size, kind)
+    for place, byte in enumerate(packed):
+        keys.view(np.uint8)[place :: kind.itemsize] = byte
+    if keys.max(initial=0) < 4 * size:  # a slot for every key is cheaper than sorting
+        totals = np.bincount(keys.astype(np.intp), counts)
+        found = np.flatnonzero(totals > 0)
+        totals = totals[found]
+    elif counts is None:
+        found, totals = np.unique(keys, return_counts=True)
     else:
-        keys = np.ascontiguousarray(bits).view(f"V{bits.shape[1]}")
-    _, first, which = np.unique(keys.ravel(), return_index=True, return_inverse=True)
-    distinct, totals = rows[first].astype(np.int8), np.bincount(which, counts).astype(float)
-    kept = (totals > 0) & (distinct != MISSING).any(axis=1)
-    return Patterns(distinct[kept], totals[kept])
+        found, which = np.unique(keys, return_inverse=True)
+        totals = np.bincount(which, counts)
+    return found.astype(kind).view(np.uint8).reshape(-1, kind.itemsize)[:, :width], totals

@@ -1,0 +1,1 @@
+"""Users' tables and edge lists to patterns and graphs."""
