@@ -1,0 +1,1 @@
+"""Exact fits on graphs of any size and small treewidth, by a junction tree."""
