@@ -14,8 +14,10 @@ _SLOW = 0.1  # the curvature is kept while each step leaves less than this share
 _NEAR_TOP = 0.01
 # Under separation a coupling's variance grows e-fold with each of Newton's steps, without end.
 _FLAT_VARIANCE = 400.0
+_FLAT_INFLATION = 1e11  # with huge counts, rounding would stop its growth soon after this
+_GRADIENT_ROUNDING = 1e-15
 _SINGLE_FROM = 10_000_000  # products in one curvature, from which single precision pays
-_SINGLE_INFLATION = 1e3  # of a variance by collinearity, up to which it is accurate
+_SINGLE_INFLATION = 1e3  # up to which it is accurate
 
 
 class Group:
@@ -40,6 +42,7 @@ class Group:
         products = len(regressions.counts) * len(own[0]) ** 2
         self.precision: type = np.float32 if len(own) == 1 and products > _SINGLE_FROM else float
         self.inverse = np.empty((0, 0))  # of the curvature where it was last taken
+        self.inflations = np.empty(0)  # of the variances there, by collinearity
         self.flat = np.empty(0, int)  # the couplings that have no finite estimate
         self.steps, self.converged = 0, False
 
@@ -56,14 +59,15 @@ class Group:
         """Newton's method, until the squared step in standard errors is below `tolerance`."""
         height, gradient = self._penalised(self.coefficients)
         self.converged, previous = False, np.inf
-        for self.steps in range(_MOST_STEPS):  # noqa: B020
+        for self.steps in range(_MOST_STEPS):
             if not self.inverse.size or gradient @ self.inverse @ gradient > _SLOW * previous:
                 self.measure()
-                if gradient @ self.inverse @ gradient < _NEAR_TOP and self.find_flat():
+                near_top = gradient @ self.inverse @ gradient < _NEAR_TOP - height / _FLAT_INFLATION
+                if near_top and self.find_flat():
                     return
             step = self.inverse @ gradient
             previous = gradient @ step
-            if previous < tolerance + (_ROUNDING * height) ** 2:
+            if previous < tolerance + (_GRADIENT_ROUNDING * height) ** 2:
                 self.converged = True
                 return
             step *= min(1.0, _LONGEST_STEP / np.abs(step).max())
@@ -80,15 +84,15 @@ class Group:
             block = self.regressions.curvature(variable, self.coefficients[places], self.precision)
             curvature[np.ix_(places, places) if len(self.places) > 1 else ...] += block
         self.inverse = invert(curvature)
-        inflation = (curvature.diagonal() * self.inverse.diagonal()).max()
-        if self.precision is np.float32 and inflation > _SINGLE_INFLATION:
+        self.inflations = curvature.diagonal() * self.inverse.diagonal()
+        if self.precision is np.float32 and self.inflations.max() > _SINGLE_INFLATION:
             self.precision = float
             self.measure()
 
     def find_flat(self) -> bool:
         """Near the top, and with the curvature just taken."""
-        unbounded = self.is_coupling & (self.ridge == 0)
-        self.flat = self.parameters[unbounded & (self.inverse.diagonal() > _FLAT_VARIANCE)]
+        loose = (self.inverse.diagonal() > _FLAT_VARIANCE) | (self.inflations > _FLAT_INFLATION)
+        self.flat = self.parameters[loose & self.is_coupling & (self.ridge == 0)]
         return bool(len(self.flat))
 
     def _penalised(self, coefficients: np.ndarray) -> tuple[float, np.ndarray]:
@@ -99,7 +103,7 @@ class Group:
 
 def invert(curvature: np.ndarray) -> np.ndarray:
     """A singular one gives huge variances along its flat directions."""
-    for jitter in 10.0 ** np.arange(-14, 1, 2):
+    for jitter in 10.0 ** np.arange(-16, 1, 2):
         lifted = curvature + np.diag(jitter * (curvature.diagonal() + 1))
         factor, failed = dpotrf(lifted.T, lower=True, overwrite_a=True)
         if not failed:

@@ -36,7 +36,7 @@ class Regressions:
     def design(self, variable: int, rows: slice, precision: type) -> np.ndarray:
         """[term, row]"""
         others = self.neighbours.others[self.neighbours.of(variable)]
-        design = self.columns[others, rows].astype(precision)
+        design: np.ndarray = self.columns[others, rows].astype(precision)
         design -= self.centres[others, None].astype(precision)
         return design
 
