@@ -33,8 +33,8 @@ def tally(rows: np.ndarray, counts: np.ndarray | None = None) -> Patterns:
         states, counts = states[:, kept], None if counts is None else counts[kept]
     planes = [states] if states.min(initial=0) != MISSING else [states == 1, states == MISSING]
     packed, totals = _count_distinct(np.concatenate([_pack(plane) for plane in planes]), counts)
-    bits = np.unpackbits(packed.ravel(), bitorder="little").view(np.int8)
-    bits = bits.reshape(len(packed), len(planes), 8 * packed.shape[1] // len(planes))
+    flat = np.unpackbits(packed.ravel(), bitorder="little").view(np.int8)
+    bits = flat.reshape(len(packed), len(planes), 8 * packed.shape[1] // len(planes))
     distinct = bits[:, 0] if len(planes) == 1 else bits[:, 0] - bits[:, 1]
     return Patterns(np.ascontiguousarray(distinct[:, : len(states)]), totals.astype(float))
 

@@ -1,6 +1,7 @@
 """Which of a column's values is 0, which is 1, and which are missing."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class Coding(NamedTuple):
 
 _DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}", "\N{MINUS SIGN}"}
 _NOTHING = {"none", "null"}  # a level such as no treatment, or a program's word for missing
+_GENOTYPE = re.compile(r"([a-wyz])/?\1?")  # Aa is not aa, but a cell ticked X is one ticked x
 _WILD = {"wt", "wild-type", "wildtype", "wild type", "wild_type", "wild"}
 # The spellings of 0 and of 1. Those of one pair may be mixed in a column.
 _PAIRS = [
@@ -81,11 +83,10 @@ def _meanings(values: Sequence[Value]) -> list[float | str | None]:
     else:
         known = {meaning: meaning for meaning in given}
     are_numbers = all(isinstance(meaning, float) for meaning in given)
-    is_closed = are_numbers or (pair is not None and pair[0] is not _WILD)
-    if given and not (is_closed and len(set(known.values())) > 1):
+    if not are_numbers and (pair is None or pair[0] is _WILD or given == {"present"}):
         known |= {word: word for word in _NOTHING.intersection(plain)}
-    if len(known) == 1 and pair is None and not are_numbers and len(str(*known)) <= 2:
-        return [None if x.is_missing else x.text for x in values]  # genotypes such as Aa and aa
+    if len(known) == 1 and pair is None and _GENOTYPE.fullmatch(str(*known)):
+        return [None if x.is_missing else x.text for x in values]
     return [known.get(meaning) for meaning in plain]
 
 

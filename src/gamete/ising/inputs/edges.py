@@ -78,7 +78,9 @@ def read_edges(edges: EdgeSource | None, names: Sequence[str]) -> tuple[Graph, S
     else:
         ends = _end_columns(texts, known)
         start = 0 if unnamed else _first_edge(table, texts, ends, known, frame is not None)
-        found = ((row, *texts[row, ends]) for row in range(start, len(texts)))
+        found = (
+            (row, texts[row, ends[0]], texts[row, ends[1]]) for row in range(start, len(texts))
+        )
     return _graph(((place(row), a, b) for row, a, b in found), known, problems), table.source
 
 

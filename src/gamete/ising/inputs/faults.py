@@ -60,7 +60,7 @@ def report_copies(sheet: Sheet, names: list[str], states: np.ndarray) -> set[str
         if first == name:
             continue
         copies.add(name)
-        rare = min(np.count_nonzero(own == 0), np.count_nonzero(own == 1))
+        rare = int(min(np.count_nonzero(own == 0), np.count_nonzero(own == 1)))
         chance = (
             f" Their rarer value is in only {rare} row{'s' * (rare > 1)}, so this may be chance: "
             "such rare variables say little, and are best left out or pooled."

@@ -27,7 +27,7 @@ _FEWEST_UNNAMED_IDS = 8
 
 class Roles(NamedTuple):
     variables: list[int]
-    count: int | None
+    counts: int | None
 
 
 def assign_roles(
@@ -133,5 +133,5 @@ def _check_ids(sheet: Sheet, columns: list[int]) -> None:
         sheet.problems.add(
             "duplicate IDs",
             f"{sheet.place(rows[again])}: the ID {ids[again]!r} is also at "
-            f"{sheet.place(rows[first])}. Keep one row for each individual, or give each its own ID.",
+            f"{sheet.place(rows[first])}. Give each individual one row and its own ID.",
         )

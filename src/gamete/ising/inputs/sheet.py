@@ -1,4 +1,4 @@
-"""A table's columns as arrays of keys: its numbers if it has nothing else, or the reader's codes."""
+"""A table's columns as keys: its numbers if it has nothing else, or the reader's codes."""
 
 import hashlib
 from abc import ABC, abstractmethod

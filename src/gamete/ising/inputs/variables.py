@@ -46,7 +46,7 @@ def read_variables(
         raise InputError(f"{problems.subject} has no rows of data. Add them below the header.")
     roles = assign_roles(sheet, count, columns, id)
     _check_width(sheet, len(roles.variables))
-    counts = None if roles.count is None else read_counts(sheet, roles.count)
+    counts = None if roles.counts is None else read_counts(sheet, roles.counts)
     rows = np.arange(sheet.size) if counts is None else np.flatnonzero(counts)
     states = np.empty((len(roles.variables), len(rows)), np.int8)
     names: list[str] = []
@@ -121,7 +121,7 @@ def _read_column(
 
 
 def _doubt_counts(sheet: Sheet, names: list[str], levels: list[tuple[str, str]]) -> None:
-    """A column such as n may hold just two different counts. Others coded alike speak against it."""
+    """A column such as n may hold just two different counts, unless others are coded alike."""
     for name, own in zip(names, levels, strict=True):
         if MAYBE_COUNT_NAME.fullmatch(name) and all(map(str.isdecimal, own)):
             advice = f"If it holds counts, give --count {name}."
