@@ -18,6 +18,7 @@ def edges_of(source, names=NAMES):
     [
         "a,b\nb,007\n",
         "a b\nb 007\n",
+        "My edges\na,b\nb,007\n",
         "B\tA\n7\tb\na\tb\n",
         "gene1,gene2\na,b\nb,007\n",
         "a,b,0.5\nb,007,2\n",
@@ -39,7 +40,8 @@ def test_objects():
     matrix = pd.DataFrame(0, NAMES, NAMES)
     matrix.loc["a", "b"] = matrix.loc["007", "b"] = 1
     frames = pd.DataFrame(pairs), pd.DataFrame(pairs, columns=["u", "v"]), matrix[::-1]
-    for source in (pairs, np.array(pairs), *frames):
+    indexed = frames[1].assign(weight=0.5).set_index(["u", "v"])
+    for source in (pairs, np.array(pairs), indexed, *frames):
         assert edges_of(source) == EDGES
     assert len(edges_of(None)) == 6
     assert edges_of([("A", "b")], ["a", "A", "b"]) == [[1, 2]]

@@ -88,6 +88,7 @@ def test_ids_and_columns():
     assert read_variables(FRAME.assign(Sample=list("uvwxyz"))).names == ("a", "b", "c")
     assert read_variables(FRAME.assign(k=range(6)), id="K", columns="C,a").names == ("a", "c")
     assert "ID" in read_variables(FRAME.assign(ID=[0, 1, 1, 1, 1, 1])).names
+    assert "9 means missing" in refusal(FRAME.assign(case=[0, 1, 9, 1, 1, 1]))
     assert "the ID 'u' is also at" in refusal(FRAME.assign(id=list("uvwxyu")))
     assert "--count" in refusal(FRAME.assign(count=range(6)), columns=["a", "b"])
 

@@ -59,7 +59,7 @@ def read_edges(edges: EdgeSource | None, names: Sequence[str]) -> tuple[Graph, S
         return _graph([], known, problems), None
     if frame is not None:
         is_matrix = not unnamed and set(map(str, frame.index)) == set(map(str, frame.columns))
-        edges = frame.rename_axis("name") if is_matrix else frame.reset_index(drop=True)
+        edges = frame.rename_axis("name") if is_matrix else frame
     table = read_tables(edges, problems)[0]
     texts = table.vocabulary.texts(table.cells)
     if texts.shape[1] < 2:
@@ -149,7 +149,8 @@ def _first_edge(
             f"The edges' columns are named {top[0]!r} and {top[1]!r}, as two variables are. If "
             "that is an edge, read the file with header=None. If not, name them first and second."
         )
-    if table.notes:  # what the reader took for a title could be a pair with fewer cells
+    # Above rows of four cells, the reader takes a bare pair for a title.
+    if table.notes and texts.shape[1] >= 4:
         raise InputError(
             f"{table.source.name} has no header, and its first line is unlike the others. Start "
             "it with the header first,second."

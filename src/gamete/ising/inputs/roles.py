@@ -117,7 +117,8 @@ def _is_id(sheet: Sheet, column: int) -> bool:
         return False
     values = sheet.values(distinct(top)[1])
     if is_named:
-        return len(code_values(values).levels) > 2
+        # A third value in a column such as case is more likely a slip.
+        return len(code_values(values).levels) > (3 if len(top) > 4 else 2)
     return len(values) == len(top) and all(np.isnan(value.number) for value in values)
 
 
