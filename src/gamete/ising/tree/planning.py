@@ -15,7 +15,7 @@ _GOOD_WIDTH = 4  # no other order is worth looking for
 _START_SECONDS = 0.7  # to load the compiled code
 _ENTRY_SECONDS = 3e-9  # for one direction
 _PASSES, _PROBES = 150, 3000  # typical, to climb and to find variances with no matrix
-_ENTRY_BYTES, _WORK_BYTES = 16, 300_000_000
+_ENTRY_BYTES, _WORK_BYTES, _THREAD_BYTES = 16, 300_000_000, 500_000_000
 
 
 class TreePlan(NamedTuple):
@@ -34,7 +34,8 @@ class TreePlan(NamedTuple):
     @property
     def bytes(self) -> int:
         dense = 48 * min(self.graph.parameters, MOST_DENSE) ** 2
-        return _ENTRY_BYTES * self.entries + (24 << self.width) + dense + _WORK_BYTES
+        threads = min(_THREAD_BYTES, 8 * self.entries * self.graph.parameters)
+        return _ENTRY_BYTES * self.entries + (24 << self.width) + dense + threads + _WORK_BYTES
 
     @property
     def covariance_seconds(self) -> float:

@@ -7,6 +7,7 @@ and Saad 2012). Only what the whitener misses is probed, and the distance grows 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
+from gamete.ising.graph import Graph
 from gamete.ising.tree.information import Information
 from gamete.ising.tree.pieces import places_in_runs
 from gamete.ising.tree.planning import TreePlan
@@ -14,7 +15,7 @@ from gamete.ising.tree.planning import TreePlan
 _DISTANCES = 2, 4, 7, 11, 16, 24
 _HUB_DEGREE = 32  # a hub is probed alone, and paths through it do not count
 _MOST_NEAR = 20_000_000  # pairs
-_TOLERANCE, _LANES = 1e-6, 32
+_TOLERANCE, _EXACT, _LANES = 1e-4, 1e-9, 32
 
 
 def probe_variances(
@@ -37,18 +38,29 @@ def probe_variances(
     near = links = csr_array(ordinary @ (links + links.T) @ ordinary)
 
     variances, change, reached = guessed, np.inf, 1
-    for distance in _DISTANCES:
+    spoke = _number_spokes(graph, hubs)
+    for attempt, distance in enumerate(_DISTANCES):
         while reached < distance and near.nnz < _MOST_NEAR:
             near, reached = near @ links, reached + 1
-        lane = np.unique(_colour(near, hubs)[owner] * len(owner) + slot, return_inverse=True)[1]
+        colours = _colour(near, hubs) * graph.variables + spoke % 4**attempt
+        lane = np.unique(colours[owner] * len(owner) + slot, return_inverse=True)[1]
         missed = _probe(information, wanted, lane, rng.choice([-1.0, 1.0], len(lane)))
         if missed is None:
             return None
         change = float(np.abs((guessed + missed) / variances - 1).max() / 2)
         variances = guessed + missed
-        if (change < enough and distance > _DISTANCES[0]) or change < _TOLERANCE**1.5:
+        if (change < enough and attempt) or change < _EXACT:
             break
     return variances, change
+
+
+def _number_spokes(graph: Graph, hubs: np.ndarray) -> np.ndarray:
+    """[variable]: its place among a hub's neighbours, which gaps at the hub tie together."""
+    pairs = np.concatenate([graph.edges, graph.edges[:, ::-1]])
+    hub, spoke = np.unique(pairs[hubs[pairs[:, 0]] & ~hubs[pairs[:, 1]]], axis=0).T
+    places = np.zeros(graph.variables, np.int64)
+    places[spoke] = places_in_runs(np.bincount(hub))
+    return places
 
 
 def _colour(near: csr_array, hubs: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from gamete.inference.junction.binary.passes import (
 
 _MOST_LANES, _LEAST_LANES = 32, 8  # fewer than the least are slower than one at a time
 _LANE_ROWS = 4_000_000  # over all the lanes of a thread
-_THREAD_ROWS = 50_000_000  # over all threads
+_THREAD_ROWS = 45_000_000  # over all threads
 _DRAWN_CELLS = 4_000_000
 
 
