@@ -14,7 +14,8 @@ MOST_EXACT_SECONDS = 100.0  # for that matrix; past them it is estimated from dr
 _GOOD_WIDTH = 4  # no other order is worth looking for
 _START_SECONDS = 0.7  # to load the compiled code
 _ENTRY_SECONDS = 3e-9  # for one direction
-_PASSES, _PROBES = 150, 3000  # typical, to climb and to find variances with no matrix
+_DRAWING_SECONDS = 10.0
+_PASSES, _PROBES = 50, 1000  # typical, to climb and to find variances with no matrix
 _ENTRY_BYTES, _WORK_BYTES, _THREAD_BYTES = 16, 300_000_000, 500_000_000
 
 
@@ -48,7 +49,9 @@ class TreePlan(NamedTuple):
         if parameters > MOST_DENSE:
             errors = _PROBES * (one_pass + 3e-8 * parameters)
         else:
-            errors = min(self.covariance_seconds, MOST_EXACT_SECONDS) + 2e-10 * parameters**3
+            exact = self.covariance_seconds
+            errors = exact if exact <= MOST_EXACT_SECONDS else _DRAWING_SECONDS
+            errors += 2e-10 * parameters**3
         return _START_SECONDS + _PASSES * one_pass + errors
 
 
