@@ -112,7 +112,10 @@ class Inquiry:
         return loss.cause
 
     def _first_loss(self, variables: Iterable[int]) -> Loss | None:
-        return next(filter(None, map(self.loss, self.network.suspects(variables))), None)
+        try:
+            return next(filter(None, map(self.loss, self.network.suspects(variables))), None)
+        except UndecidedError:
+            return None
 
     def _highest(self, variables: np.ndarray, graph: Graph, theta: np.ndarray) -> np.ndarray:
         whole = self.engine.graph

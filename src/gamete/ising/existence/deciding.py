@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from gamete.ising.engine import Engine
 from gamete.ising.estimate import Cause, Existence
-from gamete.ising.exact.likelihood import Likelihood
-from gamete.ising.exact.newton import Top, climb
+from gamete.ising.exact.likelihood import Likelihood, independent_start
+from gamete.ising.exact.newton import Top
 from gamete.ising.existence.causes import MOST_PARAMETERS, Inquiry
 from gamete.ising.existence.cones import UndecidedError
-from gamete.ising.existence.gaps import cannot_be_filled, judge_top
+from gamete.ising.existence.gaps import cannot_be_filled, judge_by_climbing
 from gamete.ising.existence.margins import empty_margins
 from gamete.ising.existence.parts import Network, Part
 from gamete.ising.existence.rank import plainly_full_rank
@@ -18,6 +16,7 @@ from gamete.ising.existence.triangles import frustrated_triangles
 from gamete.ising.patterns import MISSING, Patterns
 
 _MOST_TRIED_WHOLE = 500  # parameters; a larger graph is sparse, and quicker to narrow first
+_MOST_CLIMBED = 1000  # parameters, as every step decomposes their information
 
 
 def decide(engine: Engine, patterns: Patterns, fit: Callable[[], Top] | None = None) -> Existence:
@@ -38,9 +37,13 @@ def decide(engine: Engine, patterns: Patterns, fit: Callable[[], Top] | None = N
         return existence
     triangles = [cause for part in gapped for cause in frustrated_triangles(network, part)]
     proven = [*existence.causes, *(x for x in triangles if cannot_be_filled(network, x))]
-    if graph.parameters <= MOST_PARAMETERS:
-        top = fit() if fit else climb(Likelihood(engine, patterns), np.zeros(graph.parameters))
-        existence = judge_top(engine, patterns, top, [*margins, *triangles], proven)
+    if graph.parameters <= _MOST_CLIMBED:
+        likelihood, candidates = Likelihood(engine, patterns), [*margins, *triangles]
+        if fit and not candidates and not proven:
+            start = fit().point
+        else:
+            start = likelihood.at(independent_start(graph, patterns), information=True)
+        existence = judge_by_climbing(likelihood, start, candidates, proven)
     return _lost([*existence.causes, *proven]) or existence
 
 

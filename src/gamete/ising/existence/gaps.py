@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from gamete.ising.engine import Engine
 from gamete.ising.estimate import Cause, Existence
-from gamete.ising.exact.newton import Top
+from gamete.ising.exact.likelihood import Likelihood, Point
 from gamete.ising.existence.parts import Network, connected
 from gamete.ising.existence.rank import spin_design
 from gamete.ising.graph import Graph, full_graph
-from gamete.ising.patterns import MISSING, Patterns
+from gamete.ising.patterns import MISSING
 
 _NEGLIGIBLE_ROWS = 1e-6  # of information, or expected in a cell
-_ROUNDING = 1e-12
+_ROUNDING = 1e-11
+_MOST_STEPS = 100
+_LONGEST_STEP = 2.0
 _LEAST_SHARE = 1e-6  # of a parameter in the flat directions
 
 
@@ -24,18 +25,21 @@ def cannot_be_filled(network: Network, cause: Cause) -> bool:
     return not fillable.all()
 
 
-def judge_top(
-    engine: Engine, patterns: Patterns, top: Top, candidates: list[Cause], proven: list[Cause]
+def judge_by_climbing(
+    likelihood: Likelihood, start: Point, candidates: list[Cause], proven: list[Cause]
 ) -> Existence:
-    """By where Newton's method ended. The candidates are margins and triangles."""
-    graph, point = engine.graph, top.point
-    assert point.observed is not None
-    negligible = _NEGLIGIBLE_ROWS * min(1, patterns.counts.min()) + _ROUNDING * patterns.total
-    values, vectors = np.linalg.eigh(point.observed)
+    """By the information where the slope ends. The candidates are margins and triangles."""
+    engine, graph, patterns = likelihood.engine, likelihood.graph, likelihood.patterns
+    row = min(1.0, patterns.counts.min())
+    negligible = _NEGLIGIBLE_ROWS * row + _ROUNDING * patterns.total
+    point = _level_point(likelihood, start, negligible / 100)
+    if point is None:
+        return Existence(None)
+    values, vectors = np.linalg.eigh(point.observed)  # type: ignore[arg-type]
     if values[0] > negligible:
-        return Existence(top.converged or None)
+        return Existence(True)
     loose = (vectors[:, np.abs(values) <= negligible] ** 2).sum(axis=1) > _LEAST_SHARE
-    if not loose.any():
+    if not loose.any() or negligible > row / 100:  # a saddle, or single rows drown in rounding
         return Existence(None)
     counts = patterns.total * engine.moments(point.theta).mean
     expected = dict(zip(map(tuple, graph.terms.tolist()), counts, strict=True))
@@ -46,6 +50,21 @@ def judge_top(
         if (vanishing := cells[rows < negligible]).size:
             causes.append(cause._replace(unseen=tuple(map(tuple, vanishing.tolist()))))
     return Existence(False, (*causes, *_loose_groups(graph, loose, causes + proven)))
+
+
+def _level_point(likelihood: Likelihood, point: Point, level: float) -> Point | None:
+    """Newton's steps by absolute curvatures, which ridges and endless slopes do not stall."""
+    for _ in range(_MOST_STEPS):
+        if np.abs(point.gradient).max() < level:
+            return point
+        values, vectors = np.linalg.eigh(point.observed)  # type: ignore[arg-type]
+        lengths = point.gradient @ vectors / np.maximum(np.abs(values), level)
+        step = vectors @ lengths.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        lowest = point.log_likelihood - level * (1 + np.abs(point.theta).sum())
+        while (trial := likelihood.at(point.theta + step, True)).log_likelihood < lowest:
+            step /= 2
+        point = trial
+    return None
 
 
 def _expected_rows(
