@@ -6,6 +6,9 @@ import pytest
 from scipy.optimize import linprog
 
 from gamete.ising.estimate import Cause, Existence
+from gamete.ising.exact.likelihood import Likelihood
+from gamete.ising.exact.newton import climb
+from gamete.ising.existence import directions
 from gamete.ising.existence.deciding import decide
 from gamete.ising.existence.margins import empty_margins
 from gamete.ising.graph import Graph, full_graph
@@ -104,6 +107,14 @@ def test_many_random_tables_agree_with_linear_programs_over_all_cells():
     assert {len(x.variables) for _, causes in results for x in causes} >= {2, 3, 4, 5, 6}
 
 
+def test_the_exact_search_suffices_without_the_quick_one(monkeypatch):
+    monkeypatch.setattr(directions, "_MOST_LISTED", 0)
+    monkeypatch.setattr(directions, "_starts", lambda rows, rng: rows[:0])
+    for seed in range(40):
+        graph, rows = sparse_table(np.random.default_rng(seed), 6)
+        assert decided(graph, rows).exists == (least_chance(graph, rows) > 1e-9)
+
+
 def cells_where(variables, rule):
     return np.array([x for x in itertools.product([0, 1], repeat=variables) if rule(x)], np.int8)
 
@@ -122,7 +133,9 @@ def test_every_cause_is_named_and_no_bystander():
     assert named(causes) == set(range(10))
 
 
-def test_a_long_frustrated_cycle_is_one_cause():
+@pytest.mark.parametrize("listed", [0, 15])
+def test_a_long_frustrated_cycle_is_one_cause(monkeypatch, listed):
+    monkeypatch.setattr(directions, "_MOST_LISTED", listed)
     size = 12
     graph = Graph(size, np.array(sorted([(0, size - 1), *itertools.pairwise(range(size))])))
     steps = np.tri(size, dtype=np.int8)
@@ -150,6 +163,17 @@ def test_a_triangle_is_named_through_gaps():
     rows = cells_where(4, lambda x: 0 < sum(x[:3]) < 3).repeat(30, axis=0)
     rows[rng.random(rows.shape) < 0.05] = M
     assert decided(full_graph(4), rows).causes == (Cause((0, 1, 2), ((0, 0, 0), (1, 1, 1))),)
+
+
+def test_a_given_fit_is_used_and_changes_no_answer():
+    rng = np.random.default_rng(3)
+    graph, theta = random_model(rng, 5)
+    rows = random_rows(rng, graph, theta, 300)
+    rows[np.arange(300), np.arange(300) % 5] = M
+    engine, patterns = Listed(graph), tally(rows)
+    tops = [climb(Likelihood(engine, patterns), np.zeros(graph.parameters))]
+    assert decide(engine, patterns, tops.pop) == Existence(True)
+    assert not tops
 
 
 def test_no_row_need_be_complete():

@@ -16,7 +16,6 @@ from gamete.ising.existence.triangles import frustrated_triangles
 from gamete.ising.graph import Graph
 
 MOST_PARAMETERS = 3000  # of a part, whose matrices are dense
-_MOST_TABULATED = 20
 _MOST_WORK = 4e9  # multiplications, a few seconds' worth; a clock would not be reproducible
 _VISIT_WORK = 1e5  # for each variable of a part
 _NONZERO = 1e-6

@@ -17,6 +17,7 @@ from gamete.ising.graph import Graph
 
 _TOLERANCE = 1e-8
 _STARTS = 100
+_MOST_LISTED = 15  # variables; an engine would go through the whole graph's cells
 _MOST_ROUNDS = 1000
 _MOST_SHOWN = 4
 _CALL_WORK = 2e6  # the multiplications that take as long as a round's calls do
@@ -35,7 +36,7 @@ def find_direction(
         starts = np.concatenate([_starts(rows, rng), cells[:size]])
         new = _positive_peaks(graph, energy, starts)
         if not len(new):
-            new = _positive_peaks(graph, energy, highest(_in_zero_one_coding(graph, energy)))
+            new = _positive_peaks(graph, energy, _highest_cells(graph, energy, highest))
         if not len(new):
             return energy, work
         cells = np.concatenate([cells, new])
@@ -75,6 +76,11 @@ def _positive_peaks(graph: Graph, energy: np.ndarray, starts: np.ndarray) -> np.
     return np.frombuffer(b"".join(sorted(distinct)), np.int8).reshape(-1, graph.variables)
 
 
-def _in_zero_one_coding(graph: Graph, energy: np.ndarray) -> np.ndarray:
+def _highest_cells(
+    graph: Graph, energy: np.ndarray, highest: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    if graph.variables <= _MOST_LISTED:
+        cells = np.indices([2] * graph.variables, np.int8).reshape(graph.variables, -1).T
+        return cells[evaluate(graph, energy, cells).argsort()[-_STARTS:]]
     fields, couplings = np.split(energy[1:], [graph.variables])
-    return np.concatenate([2 * fields - 2 * graph.sum_at_ends(couplings), 4 * couplings])
+    return highest(np.concatenate([fields - graph.sum_at_ends(couplings), 2 * couplings]))

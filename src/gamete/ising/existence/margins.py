@@ -13,8 +13,8 @@ def empty_margins(graph: Graph, patterns: Patterns) -> tuple[Cause, ...]:
     """Among the rows that have both values. A constant variable is named alone, not in pairs."""
     columns = np.ascontiguousarray(patterns.rows.T)
     bits = np.stack([np.packbits(columns == value, axis=1) for value in (0, 1)], axis=1)
-    taken = bits.any(axis=2)  # [variable, value]
-    varies = taken.all(axis=1)
+    taken = np.asarray(bits.any(axis=2))  # [variable, value]
+    varies = taken[:, 0] & taken[:, 1]
     causes = [_cause([variable], taken[variable]) for variable in np.flatnonzero(~varies)]
     edges, step = (
         graph.edges[varies[graph.edges].all(axis=1)],
@@ -22,7 +22,8 @@ def empty_margins(graph: Graph, patterns: Patterns) -> tuple[Cause, ...]:
     )
     for start in range(0, len(edges), step):
         block = edges[start : start + step]
-        seen = (bits[block[:, 0], :, None] & bits[block[:, 1], None, :]).any(axis=3)
+        both = bits[block[:, 0], :, None] & bits[block[:, 1], None, :]
+        seen = np.asarray(both.any(axis=3))
         causes += [_cause(block[at], seen[at]) for at in np.flatnonzero(~seen.all(axis=(1, 2)))]
     return tuple(causes)
 
