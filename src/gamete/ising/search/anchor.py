@@ -41,12 +41,19 @@ def settle(surface: Surface, anchor: np.ndarray) -> Expansion:
         searched = expansion.searched
         anchor[searched] = _ascend(expansion.quadratic, anchor[searched], len(anchor))
         if anchor.tobytes() in seen:
-            break
+            return expansion
+    expansion.notes += (
+        f"The most probable graph still changed after {_MOST_ROUNDS} fits, so the edge "
+        "probabilities are rougher than usual.",
+    )
     return expansion
 
 
 def _ascend(quadratic: Quadratic, held: np.ndarray, candidates: int) -> np.ndarray:
-    """Toggle all the edges that would gain alone, or failing that the better half, and so on."""
+    """Toggle the edges that would gain most alone, or failing that the better half, and so on.
+
+    Batches grow with the graph. A leap could land on the full graph, which the prior makes a mode.
+    """
 
     def weigh(graph: np.ndarray) -> float:
         return quadratic.log_evidence(graph) + float(log_graph_prior(graph.sum(), candidates))
@@ -54,7 +61,7 @@ def _ascend(quadratic: Quadratic, held: np.ndarray, candidates: int) -> np.ndarr
     while True:
         log_odds = quadratic.toggles(held)[0] + prior_log_odds(held, candidates)
         gains, height = np.where(held, -log_odds, log_odds), weigh(held)
-        order, count = np.argsort(-gains), int((gains > 0).sum())
+        order, count = np.argsort(-gains), min(int((gains > 0).sum()), int(held.sum()) // 4 + 1)
         while count and weigh(trial := _toggled(held, order[:count])) <= height:
             count //= 2
         if not count:

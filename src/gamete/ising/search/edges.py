@@ -69,8 +69,7 @@ def search_edges(
             surface = ExactSurface(engine, patterns, step)
         else:
             surface = NodewiseSurface(graph, patterns)
-        found = _search(settle(surface, clear), surface.refits, run)
-    return found._replace(notes=found.notes + surface.notes)
+        return _search(settle(surface, clear), surface.refits, run)
 
 
 def _search(expansion: Expansion, refits: int, run: RunSettings) -> EdgePosterior:
@@ -110,7 +109,7 @@ def _search(expansion: Expansion, refits: int, run: RunSettings) -> EdgePosterio
     at_limit = weighed.sizes[-1] * (cap < len(doubtful))
     at_limit += joint[:, -1].sum() * (len(expansion.log_factors) > _SPARE_EDGES)
     best = [
-        BestGraph(np.sort(np.append(fixed, doubtful[terms])), chance * beyond[len(terms), 0])
+        BestGraph(np.sort(np.append(fixed, doubtful[terms])), float(chance * beyond[len(terms), 0]))
         for terms, chance in weighed.best
     ]
     cut_short = bool(at_limit > _MOST_AT_LIMIT)
@@ -121,7 +120,7 @@ def _search(expansion: Expansion, refits: int, run: RunSettings) -> EdgePosterio
         best=tuple(sorted(best, key=lambda graph: -graph.probability)),
         converged=weighed.converged and not cut_short,
         run=weighed.run,
-        notes=_notes(weighed, len(expansion.log_factors), uncorrected, cut_short=cut_short),
+        notes=_notes(weighed, expansion, uncorrected, cut_short=cut_short),
     )
 
 
@@ -135,7 +134,7 @@ def _log_symmetric_sums(log_factors: np.ndarray, most: int) -> np.ndarray:
 
 
 def _notes(
-    weighed: Weighed, screened: int, uncorrected: int, *, cut_short: bool
+    weighed: Weighed, expansion: Expansion, uncorrected: int, *, cut_short: bool
 ) -> tuple[str, ...]:
     refitted = "graphs one edge away" if weighed.run else "the best graphs"
     notes = [
@@ -147,7 +146,7 @@ def _notes(
             f"Refitting was too slow for {uncorrected:,} of the edges in doubt. Their "
             "probabilities are rougher, above all where a pair of values is rare."
         )
-    if screened:
+    if screened := len(expansion.log_factors):
         notes.append(
             f"The {screened:,} least likely edges were not searched. Each has its probability "
             "of joining that most probable graph."
@@ -158,4 +157,4 @@ def _notes(
             "rule out more, so the probabilities are too low. Leave out the rarest variables, or "
             "give fewer candidates with --edges."
         )
-    return tuple(notes)
+    return (*notes, *expansion.notes)

@@ -20,15 +20,13 @@ def step_nanoseconds(graph: Graph, patterns: Patterns) -> float:
     count, plan = graph.parameters, plan_tree(graph)
     sums = graph.variables * 2.0 ** min(graph.variables, 100)
     if plan is not None:
-        sums = min(sums, (10.0 * plan.entries + 1e3 * graph.variables) * count)
+        sums = min(sums, 1e9 * plan.covariance_seconds)
     gaps = (patterns.rows == MISSING).sum(axis=1)
     filling = np.minimum(count * 2.0 ** gaps[gaps > 0].clip(max=100), sums).sum()
     return float(3e5 + 2 * sums + 5 * filling + count**3 / 10)
 
 
 class ExactSurface:
-    notes: tuple[str, ...] = ()
-
     def __init__(self, engine: Engine, patterns: Patterns, step: float) -> None:
         self.likelihood = Likelihood(engine, patterns)
         self.refits = int(_REFIT_NANOSECONDS / (_STEPS_A_FIT * step))
@@ -38,6 +36,8 @@ class ExactSurface:
 
 
 class ExactExpansion:
+    notes: tuple[str, ...] = ()
+
     def __init__(self, likelihood: Likelihood, anchor: np.ndarray) -> None:
         self.likelihood, self.anchor = likelihood, anchor
         self.searched, self.log_factors = np.ones(len(anchor), bool), np.zeros(0)

@@ -28,15 +28,6 @@ class NodewiseSurface:
         ends = graph.edges.ravel()
         places = np.split(np.argsort(ends, kind="stable"), np.bincount(ends).cumsum()[:-1])
         self.links = {int(ends[x[0]]): (x // 2, ends[x ^ 1]) for x in places if len(x)}
-        self.notes: tuple[str, ...] = (
-            "Edge probabilities use half the log pseudo-likelihood in place of the log "
-            "likelihood, which is cautious where couplings are strong.",
-        )
-        if not self.seen.all():
-            self.notes += (
-                "For edge probabilities, each variable uses the rows in which it and its likely "
-                "neighbours are known. That assumes values are missing completely at random.",
-            )
 
     def expand(self, anchor: np.ndarray) -> "NodewiseExpansion":
         return NodewiseExpansion(self, anchor)
@@ -59,7 +50,7 @@ class _Regression:
 
     def fit(self, held: np.ndarray) -> tuple[np.ndarray, float]:
         """The effects, and the log evidence."""
-        counts, design, free = self._counts(), self._design(held), np.append(held, True)
+        counts, design, free = self.counts(), self._design(held), np.append(held, True)
         ridge = np.append(np.full(held.sum(), PRECISION), _INTERCEPT_PRECISION)
         signs = np.where(self.ones, -1.0, 1.0)
 
@@ -86,7 +77,7 @@ class _Regression:
 
     def expand(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, ...]:
         """Without the prior: the curvature [rows, columns], and the columns' diagonal and slope."""
-        counts, values = self._counts(), self.surface.centred[self.others[columns]]
+        counts, values = self.counts(), self.surface.centred[self.others[columns]]
         linear = self.effects[np.append(self.held, True)] @ self._design(self.held)
         chances = expit(linear)
         weights = counts * chances * (1 - chances)
@@ -102,7 +93,7 @@ class _Regression:
         held_rows[np.arange(len(held_rows)), self.held] += PRECISION
         return toggles(held_rows, diagonal + PRECISION, slope, self.held)[0]
 
-    def _counts(self) -> np.ndarray:
+    def counts(self) -> np.ndarray:
         return self.surface.counts * self.surface.seen[self.needed].all(axis=0)
 
     def _design(self, held: np.ndarray) -> np.ndarray:
@@ -127,6 +118,17 @@ class NodewiseExpansion:
             own = places[regression.edges[kept]]
             self.quadratic.curvature[np.ix_(own, own)] += curvature / 2
             self.quadratic.slope[own] += slope / 2
+        self.notes: tuple[str, ...] = (
+            "Edge probabilities use half the log pseudo-likelihood in place of the log "
+            "likelihood, which is cautious where couplings are strong.",
+        )
+        if not surface.seen.all():
+            least = min(x.counts().sum() for x in self.regressions.values()) / surface.counts.sum()
+            self.notes += (
+                "For edge probabilities, each variable uses the rows in which it and its likely "
+                f"neighbours are known: at worst {least:.0%} of them. That assumes values are "
+                "missing completely at random.",
+            )
 
     def log_evidence(self, held: np.ndarray) -> float:
         changed = (self.regressions[x] for x in np.unique(self.ends[held != self.anchor]).tolist())

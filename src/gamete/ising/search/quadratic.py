@@ -40,6 +40,7 @@ class Expansion(Protocol):
     searched: np.ndarray  # a mask that holds the anchor's edges
     quadratic: Quadratic  # of the searched edges
     log_factors: np.ndarray  # [edge not searched]: its Bayes factor for joining the anchor
+    notes: tuple[str, ...]
 
     def log_evidence(self, held: np.ndarray) -> float:
         """By Laplace's method at this graph's own fit, up to a constant."""
@@ -47,7 +48,6 @@ class Expansion(Protocol):
 
 class Surface(Protocol):
     refits: int  # how many calls of `log_evidence` are affordable
-    notes: tuple[str, ...]
 
     def expand(self, anchor: np.ndarray) -> Expansion: ...
 
