@@ -20,12 +20,15 @@ class Point(NamedTuple):
     gradient: np.ndarray
     expected: np.ndarray | None  # the information if no value were missing
     observed: np.ndarray | None  # minus the Hessian
+    mean: np.ndarray  # of the statistics, under the model
 
 
 class Likelihood:
     def __init__(self, engine: Engine, patterns: Patterns) -> None:
         self.engine, self.graph, self.patterns = engine, engine.graph, patterns
-        self.complete, self.gaps = patterns.split()
+        self.complete, self.gaps = patterns, Patterns(patterns.rows[:0], patterns.counts[:0])
+        if patterns.rows.min(initial=0) == MISSING:
+            self.complete, self.gaps = patterns.split()
         self.sums = sum_statistics(self.graph, self.complete)
 
     def at(self, theta: np.ndarray, information: bool = False) -> Point:
@@ -38,7 +41,13 @@ class Likelihood:
             if expected is not None and filled.covariance is not None:
                 observed = expected - filled.covariance
         value -= total * model.log_sum
-        return Point(theta, model.log_sum, value, gradient, expected, observed)
+        return Point(theta, model.log_sum, value, gradient, expected, observed, model.mean)
+
+    def start(self) -> np.ndarray:
+        """`independent_start`, with no second pass over complete data."""
+        if len(self.gaps.rows):
+            return independent_start(self.graph, self.patterns)
+        return _log_odds(self.graph, self.sums[: self.graph.variables], self.patterns.total)
 
 
 def sum_statistics(graph: Graph, complete: Patterns) -> np.ndarray:
@@ -56,4 +65,8 @@ def independent_start(graph: Graph, patterns: Patterns) -> np.ndarray:
     """The maximum with no couplings."""
     ones = np.einsum("r,rv->v", patterns.counts, patterns.rows == 1)
     seen = np.einsum("r,rv->v", patterns.counts, patterns.rows != MISSING)
+    return _log_odds(graph, ones, seen)
+
+
+def _log_odds(graph: Graph, ones: np.ndarray, seen: np.ndarray | float) -> np.ndarray:
     return np.concatenate([np.log(ones / (seen - ones)), np.zeros(len(graph.edges))])
