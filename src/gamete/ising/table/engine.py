@@ -93,7 +93,7 @@ class TableEngine:
     def _from_mode(self, theta: np.ndarray) -> tuple[Swap, np.ndarray]:
         """The energies in the coding whose likeliest cell is all 0s, so that none is above 0."""
         energies = subset_sums(self.graph, theta)
-        swap = Swap(self.graph, bits_of(energies.argmax(keepdims=True), self.graph.variables)[0])
+        swap = Swap(self.graph, bits_of(energies.argmax(0, keepdims=True), self.graph.variables)[0])
         return swap, subset_sums(self.graph, swap.parameters(theta), out=energies)
 
     def _row_means(self, rows: np.ndarray, fillings: Fillings) -> np.ndarray:
