@@ -10,6 +10,7 @@ SUITES = (
     "select",
     "mixture",
     "changepoint",
+    "ising",
     "pedigrees",
     "family",
     "family_scan",

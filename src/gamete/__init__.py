@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gamete.inference.samplers.jumps import Auxiliary, Jump
     from gamete.inference.samplers.model import Model
     from gamete.inference.samplers.steps import Gibbs, Hastings, Metropolis, Slice
+    from gamete.ising.fit import fit_ising
     from gamete.loading import load
     from gamete.mixed.fit import fit_mixed
     from gamete.mixed.genomic.prediction import predict
@@ -53,6 +54,7 @@ _MODULES = {
     "diagnose": "coda.diagnose",
     "find_changepoints": "changepoint.finding",
     "fit_family": "family.fit",
+    "fit_ising": "ising.fit",
     "fit_mixed": "mixed.fit",
     "fit_mixture": "mixture.fit",
     "genotype_probabilities": "qtl.probabilities",
@@ -90,6 +92,7 @@ __all__ = [
     "diagnose",
     "find_changepoints",
     "fit_family",
+    "fit_ising",
     "fit_mixed",
     "fit_mixture",
     "genotype_probabilities",

@@ -16,6 +16,7 @@ _CLASSES = {
     "compare": "comparison.result.ComparisonResult",
     "family": "family.result.FamilyResult",
     "family-scan": "family.scan.result.FamilyScanResult",
+    "ising": "ising.result.IsingResult",
     "mixed": "mixed.result.MixedResult",
     "mixture": "mixture.result.MixtureResult",
     "model": "models.result.ModelResult",

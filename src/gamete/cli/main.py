@@ -13,6 +13,7 @@ from gamete.cli.check import check
 from gamete.cli.coda import coda
 from gamete.cli.compare import compare
 from gamete.cli.family import family
+from gamete.cli.ising import ising
 from gamete.cli.mixed import mixed
 from gamete.cli.mixture import mixture
 from gamete.cli.predict import predict
@@ -44,6 +45,7 @@ app.command(predict)
 app.command(select)
 app.command(mixture)
 app.command(changepoint)
+app.command(ising)
 app.command(coda)
 app.command(bugs)
 app.command(compare)

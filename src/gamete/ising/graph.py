@@ -1,6 +1,6 @@
 """Which pairs are coupled, and so the order of the parameters: all fields, then the couplings.
 
-In 0/1 coding, log p(x) is the parameters times the statistics of x, less the log partition function.
+In 0/1 coding, the energy of a row is the parameters times its statistics.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Graph(NamedTuple):
 
     @property
     def terms(self) -> np.ndarray:
-        """[parameter, 2]: the variables whose product is its statistic. A field's is there twice."""
+        """[parameter, 2]: the variables whose product is its statistic. A field's is doubled."""
         return np.concatenate([np.arange(self.variables).repeat(2).reshape(-1, 2), self.edges])
 
     def statistics(self, rows: np.ndarray) -> np.ndarray:

@@ -1,0 +1,140 @@
+"""Fitting an Ising model, from a table to a result."""
+
+from os import PathLike
+from typing import Any
+
+from gamete.core.errors import InputError
+from gamete.core.options import Names
+from gamete.core.result import Provenance, plain
+from gamete.core.storage import REPORT, check_writable
+from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.ising.additions import add_inferences, add_poisson, add_search, require_poisson
+from gamete.ising.coding import BINARY, SPIN, as_spins, read_coding
+from gamete.ising.estimate import WEAK_SD
+from gamete.ising.example import example_table
+from gamete.ising.inputs.edges import EdgeSource, read_edges
+from gamete.ising.inputs.sheet import VariableSource
+from gamete.ising.inputs.variables import Variables, read_variables
+from gamete.ising.model import Given, Model, read_given, require_drawable
+from gamete.ising.patterns import MISSING
+from gamete.ising.result import IsingResult
+from gamete.ising.routes import PSEUDO, choose_route, read_method
+from gamete.ising.solving import Solution, solve
+from gamete.ising.tables import list_parameters, measure_fit, tabulate
+
+
+def fit_ising(
+    table: VariableSource | None = None,
+    *,
+    count: str | None = None,
+    columns: Names = None,
+    id: str | None = None,
+    edges: EdgeSource | None = None,
+    method: str = "auto",
+    coding: str = BINARY,
+    search: bool = False,
+    given: Given = None,
+    sample: int | None = None,
+    poisson: bool = False,
+    chains: int = RunSettings.chains,
+    draws: int | None = None,
+    warmup: int = RunSettings.warmup,
+    thin: int = RunSettings.thin,
+    max_time: float = RunSettings.max_time,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+    example: bool = False,
+    out: str | PathLike[str] | None = None,
+) -> IsingResult:
+    """Which two-valued variables depend on each other directly, and how strongly.
+
+    `table` is a file, a DataFrame or an array, and `edges` may be a list of pairs. The keywords are
+    the options of `gamete ising`, which docs/ising.md describes. Bad input raises InputError.
+    """
+    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    method, coding = read_method(method), read_coding(coding)
+    if example == (table is not None):
+        raise InputError("Give either a table or --example.")
+    if out is not None:
+        asked = {"conditional": given, "sample": sample, "poisson": poisson}
+        names = ["fields", "couplings", *(name for name, wanted in asked.items() if wanted)]
+        check_writable(out, [REPORT, *(f"{name}.csv" for name in names)])
+    data = read_variables(example_table() if table is None else table, count, columns, id)
+    graph, edge_source = read_edges(edges, data.names)
+    route, known = choose_route(graph, method), read_given(given, data.names, data.levels)
+    if sample is not None:
+        require_drawable(sample, graph.variables)
+    if poisson:
+        require_poisson(graph, route)
+    if search:
+        from gamete.ising.search.edges import require_searchable
+
+        require_searchable(graph, data.patterns)
+
+    solution = solve(route, graph, data.patterns, run)
+    estimate = solution.estimate
+    coded = as_spins(graph, estimate) if coding == SPIN else estimate
+    summary = {
+        "converged": estimate.converged,
+        "method": route.method,
+        "exact": route.method != PSEUDO,
+        **_describe_existence(data, solution),
+        "coding": coding,
+        **measure_fit(data.patterns, graph, coded),
+        **list_parameters(list(data.names), graph, coded),
+        "fit_converged": estimate.converged,
+        "iterations": estimate.iterations,
+        **_describe_data(data),
+        "doubts": [],
+        "notes": [*data.notes, *estimate.notes],
+    }
+    settings: dict[str, Any] = {
+        "count": count,
+        "columns": columns,
+        "id": id,
+        "method": method,
+        "coding": coding,
+    }
+    settings |= {"search": search, "sample": sample, "poisson": poisson, **run.describe()}
+    sources = tuple(source for source in (data.source, edge_source) if source)
+    provenance = Provenance(plain(settings), seed, sources)
+    result = IsingResult(summary, tabulate(data, graph, coded), provenance)
+    if search:
+        add_search(result, data, graph, route, estimate, run)
+    if poisson:
+        add_poisson(result, data, graph, solution)
+    model = Model(list(data.names), data.levels, graph, estimate.theta)
+    add_inferences(result, model, known, sample, run)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _describe_existence(data: Variables, solution: Solution) -> dict[str, Any]:
+    causes = solution.existence.causes
+    responsible = sorted({variable for cause in causes for variable in cause.variables})
+    return {
+        "mle_exists": solution.existence.exists,
+        "estimator": "weak-prior" if solution.penalised else "maximum",
+        "prior_sd": WEAK_SD if solution.penalised else None,
+        "responsible": [data.names[variable] for variable in responsible],
+        "causes": [
+            {
+                "variables": [data.names[variable] for variable in cause.variables],
+                "unseen": [
+                    [data.levels[v][state] for v, state in zip(cause.variables, cell, strict=True)]
+                    for cell in cause.unseen
+                ],
+            }
+            for cause in causes
+        ],
+    }
+
+
+def _describe_data(data: Variables) -> dict[str, Any]:
+    rows, counts = data.patterns
+    return {
+        "levels": {name: list(pair) for name, pair in zip(data.names, data.levels, strict=True)},
+        "rows": round(data.patterns.total),
+        "incomplete_rows": round(counts[(rows == MISSING).any(axis=1)].sum()),
+    }
