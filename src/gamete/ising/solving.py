@@ -10,6 +10,8 @@ from gamete.ising.exact.ascent import ascend
 from gamete.ising.exact.likelihood import Likelihood
 from gamete.ising.exact.newton import Top, climb, describe_top, ridge_of
 from gamete.ising.existence.deciding import decide
+from gamete.ising.existence.gaps import is_finite_peak
+from gamete.ising.existence.margins import empty_margins
 from gamete.ising.graph import Graph
 from gamete.ising.patterns import Patterns
 from gamete.ising.routes import GRADIENT, TREE, Route, require_memory
@@ -57,6 +59,7 @@ def _solve_exactly(method: str, engine: Engine, patterns: Patterns, jobs: int | 
     existence = decide(engine, patterns, lambda: newton(None))
     if existence.exists is not False:
         solution = fit(None)
-        if existence.exists or solution.estimate.converged:
+        if existence.exists or is_finite_peak(solution.estimate, patterns):
             return solution
+        existence = Existence(None, empty_margins(graph, patterns))  # suspects, with no proof
     return fit(WEAK_SD)

@@ -156,3 +156,11 @@ def test_intervals_cover(joint, rate):
         scores.append((estimate.theta - theta) / np.sqrt(estimate.variances))
     assert 0.925 < (np.abs(scores) < 1.96).mean() < 0.975
     assert np.abs(np.mean(scores, axis=0)).max() < 0.5
+
+
+def test_a_margin_that_gaps_could_fill_proves_nothing():
+    rows = np.array([[0, 0], [0, 1], [1, 0], [1, MISSING], [MISSING, 1]])
+    patterns = tally(rows, np.array([10, 10, 10, 30, 30]))
+    assert fit_pseudo(full_graph(2), patterns, 1, 1)[1] == Existence(
+        None, (Cause((0, 1), ((1, 1),)),)
+    )

@@ -8,7 +8,8 @@ from gamete.ising.estimate import Estimate
 from gamete.ising.exact.likelihood import Likelihood, Point
 from gamete.ising.graph import Graph
 
-_MOST_STEPS, _MOST_HALVINGS = 200, 30
+MOST_STEPS = 200
+_MOST_HALVINGS = 30
 _SMALLEST_STEP = 1e-9
 _LONGEST_STEP = 4.0
 _LONGEST_NOISE = 1e-3
@@ -36,21 +37,28 @@ def climb(likelihood: Likelihood, ridge: np.ndarray, start: np.ndarray | None = 
     """It has converged only at a strict maximum: not on a ridge, a saddle or an endless slope."""
     total, previous = likelihood.patterns.total, np.inf
     point = likelihood.at(likelihood.start() if start is None else start, information=True)
-    for iteration in range(_MOST_STEPS):
+    for iteration in range(MOST_STEPS):
         step = newton_step(point, ridge, total)
         is_concave = step is not None
         if step is None and (step := _step_off_concave(point, ridge, total)) is None:
             return Top(point, iteration, False)
-        longest = np.abs(step).max()
-        # Under huge counts, rounding in the gradient keeps the steps from shrinking for ever.
-        is_level = np.abs(point.gradient - ridge * point.theta).max() < _ROUNDING * total
-        if longest < _SMALLEST_STEP or (is_level and previous / 2 < longest < _LONGEST_NOISE):
+        longest, level = np.abs(step).max(), is_level(point, ridge, total)
+        if has_settled(longest, previous, level):
             return Top(point, iteration, is_concave)
         trial = search_line(likelihood, ridge, point, step, height(point, ridge), information=True)
-        if trial is None or (is_level and not is_concave):
+        if trial is None or (level and not is_concave):
             return Top(point, iteration, False)
         point, previous = trial, longest
-    return Top(point, _MOST_STEPS, False)
+    return Top(point, MOST_STEPS, False)
+
+
+def is_level(point: Point, ridge: np.ndarray, total: float) -> bool:
+    return bool(np.abs(point.gradient - ridge * point.theta).max() < _ROUNDING * total)
+
+
+def has_settled(step: float, previous: float, level: bool) -> bool:
+    """Under huge counts, rounding in the gradient keeps the steps from shrinking for ever."""
+    return step < _SMALLEST_STEP or (level and previous / 2 < step < _LONGEST_NOISE)
 
 
 def search_line(

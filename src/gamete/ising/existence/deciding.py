@@ -30,13 +30,15 @@ def decide(engine: Engine, patterns: Patterns, fit: Callable[[], Top] | None = N
     parts = [x for x in network.suspects(range(graph.variables)) if not _is_sound(network, x)]
     gapped = [part for part in parts if (network.columns[list(part)] == MISSING).any()]
     constant = any(len(cause.variables) == 1 for cause in margins)  # then a fit has no start
-    sure = tuple(x for x in margins if len(x.variables) == 1 or cannot_be_filled(network, x))
+    sure = tuple(
+        x for x in margins if len(x.variables) == 1 or cannot_be_filled(network.columns, x)
+    )
     is_open = bool(gapped) or len(sure) < len(margins)
     existence = _inquire(engine, network, [x for x in parts if x not in gapped], sure, is_open)
     if constant or not is_open:
         return existence
     triangles = [cause for part in gapped for cause in frustrated_triangles(network, part)]
-    proven = [*existence.causes, *(x for x in triangles if cannot_be_filled(network, x))]
+    proven = [*existence.causes, *(x for x in triangles if cannot_be_filled(network.columns, x))]
     if graph.parameters <= _MOST_CLIMBED:
         likelihood, candidates = Likelihood(engine, patterns), [*margins, *triangles]
         if fit and not candidates and not proven:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gamete.ising.estimate import Cause, Existence
+from gamete.ising.estimate import Cause, Estimate, Existence
 from gamete.ising.exact.likelihood import Likelihood, Point
-from gamete.ising.existence.parts import Network, connected
+from gamete.ising.exact.newton import search_line
+from gamete.ising.existence.parts import connected
 from gamete.ising.existence.rank import spin_design
 from gamete.ising.graph import Graph, full_graph
-from gamete.ising.patterns import MISSING
+from gamete.ising.patterns import MISSING, Patterns
 
 _NEGLIGIBLE_ROWS = 1e-6  # of information, or expected in a cell
 _ROUNDING = 1e-11
@@ -16,13 +17,22 @@ _LONGEST_STEP = 2.0
 _LEAST_SHARE = 1e-6  # of a parameter in the flat directions
 
 
-def cannot_be_filled(network: Network, cause: Cause) -> bool:
-    """If so, ruling out the unseen cells raises the chance of every row, whatever the counts."""
-    columns, cells = network.columns[list(cause.variables)], np.array(cause.unseen)[:, :, None]
+def cannot_be_filled(columns: np.ndarray, cause: Cause) -> bool:
+    """If so, ruling out the unseen cells raises the chance of every row, whatever the counts.
+
+    `columns` is [variable, row].
+    """
+    columns, cells = columns[list(cause.variables)], np.array(cause.unseen)[:, :, None]
     fillable = ((columns == cells) | (columns == MISSING)).all(axis=1).any(axis=1)
     if len(columns) == 3:  # a triangle's cells vanish only in opposite pairs
         fillable = fillable.reshape(-1, 2).any(axis=1)
     return not fillable.all()
+
+
+def is_finite_peak(estimate: Estimate, patterns: Patterns) -> bool:
+    """A climb also comes to rest far out on an endless slope, where rounding levels it."""
+    widest = 1 / (_NEGLIGIBLE_ROWS * min(1.0, patterns.counts.min()))
+    return estimate.converged and 0 < estimate.variances.min() <= estimate.variances.max() < widest
 
 
 def judge_by_climbing(
@@ -61,8 +71,9 @@ def _level_point(likelihood: Likelihood, point: Point, level: float) -> Point | 
         lengths = point.gradient @ vectors / np.maximum(np.abs(values), level)
         step = vectors @ lengths.clip(-_LONGEST_STEP, _LONGEST_STEP)
         lowest = point.log_likelihood - level * (1 + np.abs(point.theta).sum())
-        while (trial := likelihood.at(point.theta + step, True)).log_likelihood < lowest:
-            step /= 2
+        trial = search_line(likelihood, np.zeros(len(step)), point, step, lowest, information=True)
+        if trial is None:
+            break
         point = trial
     return None
 

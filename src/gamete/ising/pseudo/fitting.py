@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from gamete.inference.chains import count_jobs
 from gamete.ising.estimate import WEAK_SD, Cause, Estimate, Existence
+from gamete.ising.existence.gaps import cannot_be_filled
 from gamete.ising.existence.margins import empty_margins
 from gamete.ising.graph import Graph
 from gamete.ising.patterns import MISSING, Patterns
@@ -42,7 +43,7 @@ def fit_pseudo(
     """No variable may be constant. With any causes, the estimate is under the weak prior."""
     ones, zeros = (np.einsum("r,rv->v", patterns.counts, patterns.rows == x) for x in (1, 0))
     causes = empty_margins(graph, patterns)
-    exists = False if causes else None
+    exists = False if any(cannot_be_filled(patterns.rows.T, x) for x in causes) else None
     unfolded = unfold(patterns)
     regressions = Regressions(graph, unfolded, ones / (ones + zeros))
     with threadpool_limits(1), ThreadPoolExecutor(min(count_jobs(jobs), _MOST_THREADS)) as pool:

@@ -6,8 +6,19 @@ import numpy as np
 
 from gamete.inference.chains import count_jobs
 from gamete.ising.estimate import Estimate
-from gamete.ising.exact.likelihood import Likelihood, Point, independent_start
-from gamete.ising.exact.newton import Top, climb, describe_top, ridge_of
+from gamete.ising.exact.likelihood import Likelihood
+from gamete.ising.exact.newton import (
+    MOST_STEPS,
+    Top,
+    climb,
+    describe_top,
+    has_settled,
+    height,
+    is_level,
+    newton_step,
+    ridge_of,
+    search_line,
+)
 from gamete.ising.patterns import MISSING, Patterns
 from gamete.ising.tree.engine import TreeEngine
 from gamete.ising.tree.information import Information
@@ -15,7 +26,6 @@ from gamete.ising.tree.planning import MOST_DENSE, MOST_EXACT_SECONDS
 from gamete.ising.tree.probing import probe_variances
 
 _CHEAP_SECONDS, _FEW_PARAMETERS = 0.01, 300  # then a matrix at every step is quicker
-_MOST_STEPS, _SMALLEST_STEP, _LONGEST_STEP, _ROUNDING = 200, 1e-9, 4.0, 1e-13
 _STEP_TOLERANCE = 0.03
 _GOOD_ERROR = 0.01  # relative, in the worst standard error
 _FIRST_DRAWS, _MOST_DRAWS, _BLOCK_DRAWS = 2**16, 2**20, 2**13  # in each half
@@ -35,8 +45,11 @@ def fit_tree(
     lost = engine.completed(theta, likelihood.gaps, covariance=True).covariance
 
     def describe(covariance: np.ndarray) -> Estimate:
-        point = top.point._replace(observed=patterns.total * covariance - lost)
-        return describe_top(graph, top._replace(point=point), ridge)
+        expected = patterns.total * covariance
+        point = top.point._replace(expected=expected, observed=expected - lost)
+        # Conjugate gradients can come to rest on a ridge or a saddle without seeing it.
+        is_peak = top.converged and newton_step(point, ridge, patterns.total) is not None
+        return describe_top(graph, Top(point, top.iterations, is_peak), ridge)
 
     if plan.covariance_seconds <= MOST_EXACT_SECONDS:
         return describe(engine.covariance_times(theta, np.eye(len(theta)), threads))
@@ -47,27 +60,25 @@ def _climb_by_products(
     engine: TreeEngine, likelihood: Likelihood, ridge: np.ndarray, jobs: int
 ) -> tuple[Top, Information]:
     """Newton's method, with each step solved roughly by conjugate gradients."""
-
-    def height(point: Point) -> float:
-        return point.log_likelihood - ridge @ point.theta**2 / 2
-
     total = likelihood.patterns.total
-    point = likelihood.at(independent_start(engine.graph, likelihood.patterns))
-    iteration = 0
+    point = likelihood.at(likelihood.start())
+    iteration, previous = 0, np.inf
     while True:
         information = Information(engine, point.theta, total, likelihood.gaps, ridge, jobs)
         slope = (point.gradient - ridge * point.theta)[:, None]
         step = information.solve(information.observed, slope, _STEP_TOLERANCE)
         if step is None:  # missing values make the surface curve upward here
             step = information.solve(information.expected, slope, _STEP_TOLERANCE)
-        longest = np.inf if step is None else np.abs(step).max()
-        if step is None or longest < _SMALLEST_STEP or iteration == _MOST_STEPS:
-            return Top(point, iteration, bool(longest < _SMALLEST_STEP)), information
-        step = step[:, 0] * min(1.0, _LONGEST_STEP / longest)
-        slack = _ROUNDING * total * (1 + np.abs(point.theta).sum())
-        while height(trial := likelihood.at(point.theta + step)) < height(point) - slack:
-            step /= 2
-        point, iteration = trial, iteration + 1
+        if step is None or iteration == MOST_STEPS:
+            break
+        longest = np.abs(step).max()
+        if has_settled(longest, previous, is_level(point, ridge, total)):
+            return Top(point, iteration, True), information
+        trial = search_line(likelihood, ridge, point, step[:, 0], height(point, ridge))
+        if trial is None:
+            break
+        point, iteration, previous = trial, iteration + 1, longest
+    return Top(point, iteration, False), information
 
 
 def _describe_by_probes(engine: TreeEngine, top: Top, information: Information) -> Estimate:
@@ -98,7 +109,7 @@ def _describe_by_draws(
             drawn += _BLOCK_DRAWS
         first, second = (describe(half / drawn).variances for half in squares)
         error = float(np.abs((first - second) / (first + second)).max() / 2)
-        if error < _GOOD_ERROR or drawn >= _MOST_DRAWS:
+        if error < _GOOD_ERROR or np.isnan(error) or drawn >= _MOST_DRAWS:
             break
     estimate = describe(squares.sum(axis=0) / (2 * drawn - len(theta) - 1))  # an unbiased inverse
     how = f"come from {2 * drawn:,} draws of the fitted model"
@@ -106,7 +117,7 @@ def _describe_by_draws(
 
 
 def _note_error(how: str, error: float) -> tuple[str, ...]:
-    if error < 1e-6:
+    if error < 1e-6 or np.isnan(error):
         return ()
     size = f"about {max(error, _GOOD_ERROR):.0%}"
     return (f"The estimates are exact. Their standard errors {how}, and are good to {size}.",)
