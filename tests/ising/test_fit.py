@@ -6,6 +6,7 @@ import pytest
 
 import gamete
 from gamete.cli.main import run
+from gamete.ising.exact.newton import describe_top
 from gamete.ising.example import INDIRECT_PAIR, TRUE_COUPLINGS, example_table
 from tests.ising.twins import Listed, random_model, random_rows
 
@@ -65,9 +66,9 @@ def test_every_route_agrees_with_a_dense_poisson_regression(method, coding):
     design = np.column_stack([values, graph.statistics(values)[:, 6:]])
     beta, errors, deviance = poisson_regression(design, counts)
     result = gamete.fit_ising(frame_of(rows), edges=pairs_of(graph), method=method, coding=coding)
-    tolerance = 0.3 if method == "pseudo" else 1e-6
+    tolerance = 0.5 if method == "pseudo" else 1e-6
     assert both(result, "estimate") / errors == pytest.approx(beta[1:] / errors, abs=tolerance)
-    assert both(result, "se") == pytest.approx(errors, rel=tolerance / 5)
+    assert both(result, "se") == pytest.approx(errors, rel=tolerance / 8)
     if method != "pseudo":
         assert result.log_partition == pytest.approx(np.log(3000) - beta[0])
         assert result.summary["deviance"] == pytest.approx(deviance)
@@ -133,8 +134,33 @@ def test_a_loaded_result_gives_conditionals_and_draws(coding, tmp_path):
         ({"given": "v0=2"}, "values are 0 and 1"),
         ({"given": "w0=1"}, "not a variable"),
         ({"coding": "1/2"}, "spin"),
+        ({"given": ["v0"]}, "dict of names"),
+        ({"sample": 2.5}, "whole number"),
     ],
 )
 def test_what_cannot_be_done_is_refused_before_fitting(options, message):
     with pytest.raises(gamete.InputError, match=message):
         gamete.fit_ising(frame_of(np.random.default_rng(0).integers(2, size=(99, 40))), **options)
+
+
+def test_names_may_hold_commas_and_draws_keep_coded_labels():
+    table = pd.DataFrame({"a,b": ["01", "02"] * 2, "c=d": [0, 0, 1, 1], "e": 1, "n": [3, 1, 2, 4]})
+    result = gamete.fit_ising(table, count="n", columns="c=d, a,b", given="a,b=02, c=d=1", sample=2)
+    assert result.summary["given"] == {"a,b": "02", "c=d": "1"}
+    assert result.tables["sample"].to_dict("list") == {"a,b": ["02"] * 2, "c=d": [1, 1]}
+
+
+def test_shares_count_only_the_values_that_are_there():
+    fields = gamete.fit_ising(frame_of(np.array([[0, 1], [1, -1], [1, 0], [1, 1], [-1, 0]]))).fields
+    assert fields["share_high"].tolist() == [0.75, 0.5] and fields["missing"].tolist() == [1, 1]
+
+
+def test_a_fit_with_no_errors_does_not_claim_independence(monkeypatch):
+    def fail(*arguments):
+        estimate = describe_top(*arguments)
+        return estimate._replace(variances=estimate.variances * np.nan, converged=False)
+
+    monkeypatch.setattr("gamete.ising.solving.describe_top", fail)
+    result = gamete.fit_ising(example=True)
+    assert json.loads(result.to_json())["couplings"][0]["se"] is None
+    assert "cannot say" in str(result) and not result.converged

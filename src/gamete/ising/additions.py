@@ -14,17 +14,17 @@ from gamete.ising.model import Model
 from gamete.ising.patterns import MISSING
 from gamete.ising.poisson import poisson_intercept, poisson_table
 from gamete.ising.result import IsingResult
-from gamete.ising.routes import GRADIENT, IRLS, Route
+from gamete.ising.routes import PSEUDO, TREE, Route
 from gamete.ising.solving import Solution
 
 _MOST_LISTED = 20  # variables whose cells are written out
 
 
-def require_poisson(graph: Graph, route: Route) -> None:
-    if graph.variables > _MOST_LISTED or route.method not in (IRLS, GRADIENT):
+def require_poisson(graph: Graph, method: str) -> None:
+    if graph.variables > _MOST_LISTED or method in (TREE, PSEUDO):
         raise InputError(
             f"--poisson lists every cell, for up to {_MOST_LISTED} variables and --method irls or "
-            f"gradient. This is {route.method} with {graph.variables}."
+            f"gradient. This is {method} with {graph.variables}."
         )
 
 

@@ -1,7 +1,10 @@
 """Fitting an Ising model, from a table to a result."""
 
+from functools import cache
 from os import PathLike
 from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 from gamete.core.errors import InputError
 from gamete.core.options import Names
@@ -16,9 +19,9 @@ from gamete.ising.inputs.edges import EdgeSource, read_edges
 from gamete.ising.inputs.sheet import VariableSource
 from gamete.ising.inputs.variables import Variables, read_variables
 from gamete.ising.model import Given, Model, read_given, require_drawable
-from gamete.ising.patterns import MISSING
 from gamete.ising.result import IsingResult
-from gamete.ising.routes import PSEUDO, choose_route, read_method
+from gamete.ising.routes import IRLS, PSEUDO, choose_route, read_method
+from gamete.ising.significance import p_values
 from gamete.ising.solving import Solution, solve
 from gamete.ising.tables import list_parameters, measure_fit, tabulate
 
@@ -56,37 +59,43 @@ def fit_ising(
     if example == (table is not None):
         raise InputError("Give either a table or --example.")
     if out is not None:
-        asked = {"conditional": given, "sample": sample, "poisson": poisson}
+        asked = {"conditional": given is not None, "sample": sample, "poisson": poisson}
         names = ["fields", "couplings", *(name for name, wanted in asked.items() if wanted)]
         check_writable(out, [REPORT, *(f"{name}.csv" for name in names)])
     data = read_variables(example_table() if table is None else table, count, columns, id)
     graph, edge_source = read_edges(edges, data.names)
-    route, known = choose_route(graph, method), read_given(given, data.names, data.levels)
+    if poisson:
+        require_poisson(graph, method)
+    known = read_given(given, data.names, data.levels)
+    route = choose_route(
+        graph, IRLS if poisson and method in ("auto", "exact") else method, data.patterns
+    )
     if sample is not None:
         require_drawable(sample, graph.variables)
-    if poisson:
-        require_poisson(graph, route)
     if search:
         from gamete.ising.search.edges import require_searchable
 
         require_searchable(graph, data.patterns)
 
-    solution = solve(route, graph, data.patterns, run)
-    estimate = solution.estimate
-    coded = as_spins(graph, estimate) if coding == SPIN else estimate
+    # On matrices this small, threads only wait for each other: 20 times as long on a busy machine.
+    with _thread_pools().limit(limits=1):
+        solution = solve(route, graph, data.patterns, run)
+        estimate = solution.estimate
+        coded = as_spins(graph, estimate) if coding == SPIN else estimate
+        measures = measure_fit(data.patterns, graph, coded)
     summary = {
         "converged": estimate.converged,
         "method": route.method,
         "exact": route.method != PSEUDO,
         **_describe_existence(data, solution),
         "coding": coding,
-        **measure_fit(data.patterns, graph, coded),
+        **measures,
         **list_parameters(list(data.names), graph, coded),
         "fit_converged": estimate.converged,
         "iterations": estimate.iterations,
         **_describe_data(data),
         "doubts": [],
-        "notes": [*data.notes, *estimate.notes],
+        "notes": [*data.notes, *route.notes, *estimate.notes],
     }
     settings: dict[str, Any] = {
         "count": count,
@@ -98,7 +107,8 @@ def fit_ising(
     settings |= {"search": search, "sample": sample, "poisson": poisson, **run.describe()}
     sources = tuple(source for source in (data.source, edge_source) if source)
     provenance = Provenance(plain(settings), seed, sources)
-    result = IsingResult(summary, tabulate(data, graph, coded), provenance)
+    p = p_values(graph, data.patterns, estimate, summary["prior_sd"])
+    result = IsingResult(summary, tabulate(data, graph, coded, p), provenance)
     if search:
         add_search(result, data, graph, route, estimate, run)
     if poisson:
@@ -108,6 +118,12 @@ def fit_ising(
     if out is not None:
         result.save(out)
     return result
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes a good part of a small fit's time."""
+    return ThreadpoolController()
 
 
 def _describe_existence(data: Variables, solution: Solution) -> dict[str, Any]:
@@ -132,9 +148,8 @@ def _describe_existence(data: Variables, solution: Solution) -> dict[str, Any]:
 
 
 def _describe_data(data: Variables) -> dict[str, Any]:
-    rows, counts = data.patterns
     return {
         "levels": {name: list(pair) for name, pair in zip(data.names, data.levels, strict=True)},
         "rows": round(data.patterns.total),
-        "incomplete_rows": round(counts[(rows == MISSING).any(axis=1)].sum()),
+        "incomplete_rows": round(data.patterns.gaps.total),
     }

@@ -1,5 +1,6 @@
 """A fitted model as a distribution: its conditional probabilities, and draws from it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -70,6 +71,8 @@ def model_of(result: Result) -> Model:
 
 
 def require_drawable(count: int, variables: int) -> None:
+    if isinstance(count, bool) or not isinstance(count, int | np.integer):
+        raise InputError(f"--sample is {count!r}; give a whole number of rows.")
     require_range("--sample", count, 1, _MOST_DRAWN // variables)
 
 
@@ -77,9 +80,11 @@ def read_given(given: Given, names: Sequence[str], levels: Levels) -> np.ndarray
     """One row, MISSING where nothing is given. Values are spelt as in the data."""
     row = np.full(len(names), MISSING, np.int8)
     if isinstance(given, str):
-        pairs = [part.rpartition("=")[::2] for part in given.split(",") if part.strip()]
+        pairs = _split_given(given)
+    elif given is None or isinstance(given, Mapping | pd.Series):
+        pairs = [] if given is None else list(given.items())
     else:
-        pairs = list((given or {}).items())
+        raise InputError(f"--given cannot be {given!r}. Give a dict of names and values.")
     places = {name.casefold(): place for place, name in enumerate(names)}
     places |= {name: place for place, name in enumerate(names)}
     for typed, value in pairs:
@@ -97,6 +102,12 @@ def read_given(given: Given, names: Sequence[str], levels: Levels) -> np.ndarray
     return row
 
 
+def _split_given(text: str) -> list[tuple[str, Any]]:
+    """A comma before the = belongs to the name."""
+    parts = (part.strip(", ") for part in re.findall(r"[^=]*=[^,]*|[^=]+", text))
+    return [part.rpartition("=")[::2] for part in parts if part]
+
+
 def _spelling(value: Any) -> float | str:
     text = str(value).strip().casefold()
     try:
@@ -106,7 +117,7 @@ def _spelling(value: Any) -> float | str:
 
 
 def _label(levels: tuple[str, str], states: np.ndarray) -> Any:
-    """Whole numbers stay numbers."""
-    if all(level.lstrip("+-").isdecimal() and len(level) < 10 for level in levels):
+    """Whole numbers stay numbers, unless they are codes such as 01."""
+    if all(re.fullmatch(r"0|[+-]?[1-9][0-9]{0,8}", level) for level in levels):
         return np.array(list(map(int, levels)), np.int32)[states]
     return pd.array(levels, dtype="str").take(states)

@@ -17,6 +17,13 @@ class Patterns(NamedTuple):
     def total(self) -> float:
         return float(self.counts.sum())
 
+    @property
+    def gaps(self) -> "Patterns":
+        """Those that lack a value."""
+        if self.rows.min(initial=0) == MISSING:
+            return self.split()[1]
+        return Patterns(self.rows[:0], self.counts[:0])
+
     def split(self) -> tuple["Patterns", "Patterns"]:
         """The complete ones, and those with gaps."""
         gaps = (self.rows == MISSING).any(axis=1)

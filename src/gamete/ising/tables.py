@@ -10,12 +10,15 @@ from gamete.ising.estimate import Estimate
 from gamete.ising.graph import Graph
 from gamete.ising.inputs.variables import Variables
 from gamete.ising.patterns import MISSING, Patterns
+from gamete.ising.significance import false_discovery_rates
 
 _Z_95 = 1.959963984540054
 _MOST_COUNTED = 52  # variables whose cells a JSON reader can still count exactly
 
 
-def tabulate(data: Variables, graph: Graph, estimate: Estimate) -> dict[str, pd.DataFrame]:
+def tabulate(
+    data: Variables, graph: Graph, estimate: Estimate, p: np.ndarray
+) -> dict[str, pd.DataFrame]:
     names, (rows, counts) = np.array(data.names, object), data.patterns
     errors = np.sqrt(estimate.variances)
     values = {
@@ -24,18 +27,19 @@ def tabulate(data: Variables, graph: Graph, estimate: Estimate) -> dict[str, pd.
         "lo": estimate.theta - _Z_95 * errors,
         "hi": estimate.theta + _Z_95 * errors,
     }
-    seen = np.einsum("r,rv->v", counts, rows != MISSING)
+    gaps = data.patterns.gaps
+    missing = np.einsum("r,rv->v", gaps.counts, gaps.rows == MISSING)
+    highs = np.einsum("r,rv->v", counts, rows) + missing  # each gap took one away
     fields: dict[str, Any] = {"variable": data.names}
     fields |= {key: column[: graph.variables] for key, column in values.items()}
     fields |= {"low": [low for low, _ in data.levels], "high": [high for _, high in data.levels]}
-    fields |= {"share_high": np.einsum("r,rv->v", counts, rows == 1) / seen}
-    fields |= {"missing": (data.patterns.total - seen).round().astype(int)}
+    fields |= {"share_high": highs / (data.patterns.total - missing)}
+    fields |= {"missing": missing.round().astype(int)}
 
     couplings = {"first": names[graph.edges[:, 0]], "second": names[graph.edges[:, 1]]}
     couplings |= {key: column[graph.variables :] for key, column in values.items()}
     z = couplings["estimate"] / couplings["se"]
-    p = np.array([math.erfc(size) for size in (np.abs(z) / math.sqrt(2)).tolist()])
-    couplings |= {"z": z, "p": p, "q": _false_discovery_rates(p)}
+    couplings |= {"z": z, "p": p, "q": false_discovery_rates(p)}
     return {"fields": pd.DataFrame(fields), "couplings": pd.DataFrame(couplings)}
 
 
@@ -70,10 +74,3 @@ def measure_fit(patterns: Patterns, graph: Graph, estimate: Estimate) -> dict[st
         "degrees_of_freedom": freedom,
         "bic": bic,
     }
-
-
-def _false_discovery_rates(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's."""
-    falling, rates = np.argsort(-p), np.empty(len(p))
-    rates[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
-    return rates

@@ -36,7 +36,7 @@ def assign_roles(
     header = sheet.header
     counted = None if count is None else _find(sheet, count, "--count")
     named = None if id is None else _find(sheet, id, "--id")
-    asked = columns.split(",") if isinstance(columns, str) else columns
+    asked = _split_names(columns, header) if isinstance(columns, str) else columns
     picked = set() if asked is None else {_find(sheet, name, "--columns") for name in asked}
     if named is not None and named == counted:
         raise InputError(f"--count and --id both name {header[named]!r}. Drop one of them.")
@@ -90,6 +90,13 @@ def read_counts(sheet: Sheet, column: int) -> np.ndarray:
     if counts.sum() > MOST_INDIVIDUALS:
         sheet.problems.add("large counts", "the counts sum to over 10^15. Check --count.")
     return counts
+
+
+def _split_names(text: str, header: list[str]) -> list[str]:
+    """At the commas, but for those within a column's name."""
+    with_commas = sorted((name for name in header if "," in name), key=len, reverse=True)
+    known = "".join(f"{re.escape(name)}|" for name in with_commas)
+    return re.findall(rf"\s*({known}[^,]*),", text + ",")
 
 
 def _find(sheet: Sheet, name: str, option: str) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from gamete.core.result import Result
@@ -35,7 +36,7 @@ def build_report(result: Result) -> Report:
         found = ranked[ranked["probability"] > 0.5]
     else:
         found = ranked[ranked["q"] < words.FALSE_DISCOVERIES]
-    answer: list[Block] = [words.answer(summary, found), *words.existence(summary)]
+    answer: list[Block] = [words.answer(summary, found), *words.existence(summary, found)]
     if len(ranked):
         listed = ranked.head(min(max(len(found), _FEWEST_LISTED), _MOST_LISTED))
         which = f"The {len(listed)} clearest pairs. " if len(listed) < len(ranked) else ""
@@ -54,8 +55,11 @@ def build_report(result: Result) -> Report:
 
 
 def _rank(couplings: pd.DataFrame) -> pd.DataFrame:
-    keys = ["probability", "size"] if "probability" in couplings else ["size"]
-    return couplings.assign(size=couplings["z"].abs()).sort_values(keys, ascending=False)
+    """The clearest first. The size of z parts those whose p has rounded to 0."""
+    keys = [-couplings["z"].abs(), couplings["p"]]
+    if "probability" in couplings:
+        keys.append(-couplings["probability"])
+    return couplings.iloc[np.lexsort(keys)]
 
 
 def _table(frame: pd.DataFrame, caption: str) -> Table:
@@ -69,8 +73,10 @@ def _figures(
     edges = found.head(_MOST_EDGES)
     nodes = names if len(names) <= 30 else _likeliest(names, edges, plots.MOST_NODES)
     edges = edges[edges["first"].isin(nodes) & edges["second"].isin(nodes)]
+    if len(edges) < len(found):
+        nodes = _likeliest(nodes, edges, plots.MOST_NODES)  # without those whose partner was cut
     if nodes:
-        which = "The" if len(edges) == len(found) else f"The {len(edges)} clearest"
+        which = "The" if len(edges) == len(found) else f"{len(edges)} of the {len(found):,}"
         caption = f"{which} direct dependences. A line's width follows its coupling."
         size = (8, min(3 + len(nodes) / 12, 8))
         yield Plot("network", caption, partial(plots.draw_network, nodes, edges), size)
@@ -78,7 +84,8 @@ def _figures(
         _likeliest(names, ranked, plots.MOST_MAPPED) if len(names) > plots.MOST_MAPPED else names
     )
     which = "" if len(mapped) == len(names) else f" among the {len(mapped)} most coupled variables"
-    caption = f"Every coupling{which}. Grey pairs are not in the graph."
+    is_full = 2 * len(ranked) == len(names) * (len(names) - 1)
+    caption = f"Every coupling{which}." + " Grey pairs are not in the graph." * (not is_full)
     size = (8, min(3.5 + len(mapped) / 8, 7))
     yield Plot("couplings", caption, partial(plots.draw_heat_map, mapped, ranked), size)
     caption, size = "The clearest couplings, with 95% intervals.", (8, 0.9 + 0.2 * len(listed))
@@ -94,7 +101,9 @@ def _likeliest(names: list[str], ranked: pd.DataFrame, most: int) -> list[str]:
 def _conditional(result: Result) -> Iterator[Section]:
     if "conditional" in result.tables:
         known = listing([f"{name} = {value}" for name, value in result.summary["given"].items()])
-        table = _table(result.tables["conditional"], "The probability of each high value.")
+        error = result.tables["conditional"]["mcse"].max()
+        how = f", by Gibbs sampling with errors up to {error:.2g}" if error > 0 else ""
+        table = _table(result.tables["conditional"], f"The probability of each high value{how}.")
         yield Section(f"Given {known}", [table], brief=True)
 
 

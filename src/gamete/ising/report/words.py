@@ -13,9 +13,9 @@ from gamete.report.words import counted, listing
 FALSE_DISCOVERIES = 0.05
 _NAMED_PAIRS, _NAMED_CAUSES, _NAMED_CELLS = 4, 5, 4
 _METHODS = {
-    "irls": "The fit is exact: IRLS for the Poisson log-linear model, over all cells.",
-    "gradient": "The fit is exact: gradient ascent of the likelihood, over all cells.",
-    "junction-tree": "The fit is exact: the likelihood is summed on a junction tree.",
+    "irls": "The method is exact: IRLS for the Poisson log-linear model, over all cells.",
+    "gradient": "The method is exact: gradient ascent of the likelihood, over all cells.",
+    "junction-tree": "The method is exact: the likelihood is summed on a junction tree.",
     "pseudo-likelihood": (
         "The fit is by pseudo-likelihood, with sandwich errors. It approximates maximum "
         "likelihood, and gives no partition function, deviance or BIC."
@@ -30,8 +30,10 @@ def answer(summary: Mapping[str, Any], found: pd.DataFrame) -> Text:
     rule = f"at a false discovery rate of {FALSE_DISCOVERIES:.0%}"
     if "search" in summary:
         rule = "with a posterior probability over 0.5"
+    if found.empty and not summary["fit_converged"]:
+        return Text("The fit has not converged, so it cannot say which pairs depend.", "lead")
     if found.empty:
-        return Text(f"Of {pairs}, none depends on each other directly, {rule}.", "lead")
+        return Text(f"Of {pairs}, none shows a direct dependence, {rule}.", "lead")
     named = [
         f"{first} {'with' if estimate > 0 else 'against'} {second}"
         for first, second, estimate in found[["first", "second", "estimate"]][:_NAMED_PAIRS].values
@@ -44,7 +46,7 @@ def answer(summary: Mapping[str, Any], found: pd.DataFrame) -> Text:
     )
 
 
-def existence(summary: Mapping[str, Any]) -> Iterator[Text]:
+def existence(summary: Mapping[str, Any], found: pd.DataFrame) -> Iterator[Text]:
     if summary["estimator"] != "weak-prior":
         return
     head = {
@@ -56,16 +58,16 @@ def existence(summary: Mapping[str, Any]) -> Iterator[Text]:
         "each log odds ratio, and so are their errors.",
         "warning",
     )
-    causes = summary["causes"]
+    # Rare variables miss each other by chance, so the pairs of the answer come first.
+    places = {pair: at for at, pair in enumerate(zip(found["first"], found["second"], strict=True))}
+    causes = sorted(summary["causes"], key=lambda x: places.get(tuple(x["variables"]), len(places)))
     for cause in causes[:_NAMED_CAUSES]:
         cells = [f"({', '.join(cell)})" for cell in cause["unseen"][:_NAMED_CELLS]]
         unseen = f", never seen as {' or '.join(cells)}" if cells else ""
         yield Text(f"Responsible: {listing(cause['variables'])}{unseen}.")
     if len(causes) > _NAMED_CAUSES:
         rest = counted(len(causes) - _NAMED_CAUSES, "more set")
-        yield Text(
-            f"The JSON key causes has {rest}. All those found: {listing(summary['responsible'])}."
-        )
+        yield Text(f"The JSON key causes has {rest}. In all: {listing(summary['responsible'])}.")
 
 
 def meaning(summary: Mapping[str, Any]) -> str:
@@ -80,7 +82,9 @@ def trust(summary: Mapping[str, Any]) -> Iterator[Text]:
     if not summary["fit_converged"]:
         steps = counted(summary["iterations"], "step")
         yield Text(
-            f"The fit has not converged in {steps}. Try fewer variables or edges.", "warning"
+            f"The fit has not converged in {steps}, so its figures are not those of a maximum. Try "
+            "fewer variables or edges.",
+            "warning",
         )
     exists = " The maximum-likelihood estimate exists." if summary["mle_exists"] else ""
     yield Text(_METHODS[summary["method"]] + exists)
@@ -93,6 +97,8 @@ def trust(summary: Mapping[str, Any]) -> Iterator[Text]:
                 + ("" if freedom is None else f" on {freedom:,} degrees of freedom")
             )
         yield Text(f"Log partition function {summary['log_partition']:,.4f}, {listing(figures)}.")
+        if summary["deviance"] is not None and summary["rows"] < 5 * 2 ** len(summary["fields"]):
+            yield Text("With so few rows to a cell, the deviance is no test of fit.", "note")
     if intercept := summary.get("poisson_intercept"):
         yield Text(f"The Poisson form's intercept is {intercept['estimate']:,.4f}.")
     if gaps := summary["incomplete_rows"]:
