@@ -8,7 +8,7 @@ from gamete.ising.engine import Engine
 from gamete.ising.graph import Graph
 from gamete.ising.patterns import MISSING, Patterns
 
-_BLOCK_CELLS = 4_000_000
+_BLOCK_CELLS, _FEWEST_ROWS = 15_000, 200
 
 
 class Point(NamedTuple):
@@ -51,13 +51,17 @@ class Likelihood:
 
 
 def sum_statistics(graph: Graph, complete: Patterns) -> np.ndarray:
-    rows, counts = complete
-    if graph.variables**2 <= 50 * graph.parameters:  # then one matrix product is quicker
-        values = rows.astype(float)
-        return ((values.T * counts) @ values)[tuple(graph.terms.T)]
-    sums, step = np.zeros(graph.parameters), _BLOCK_CELLS // graph.parameters + 1
-    for start in range(0, len(rows), step):
-        sums += counts[start : start + step] @ graph.statistics(rows[start : start + step])
+    is_dense = graph.variables**2 <= 50 * graph.parameters  # then a matrix product is quicker
+    # Small blocks stay in the cache, and reuse memory that is already mapped.
+    step = max(_BLOCK_CELLS // (graph.variables if is_dense else graph.parameters), _FEWEST_ROWS)
+    sums, terms = np.zeros(graph.parameters), tuple(graph.terms.T)
+    for start in range(0, len(complete.rows), step):
+        rows, counts = (part[start : start + step] for part in complete)
+        if is_dense:
+            values = rows.astype(float)
+            sums += ((values.T * counts) @ values)[terms]
+        else:
+            sums += counts @ graph.statistics(rows)
     return sums
 
 

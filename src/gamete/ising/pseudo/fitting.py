@@ -80,7 +80,7 @@ def _name_separated(solver: Solver) -> tuple[Cause, ...]:
 
 def _write_notes(graph: Graph, pooled: Pooled, events: np.ndarray) -> tuple[str, ...]:
     notes = [
-        "The estimate maximises the joint pseudo-likelihood, and has sandwich errors."
+        "The pseudo-likelihood is the joint one of all variables."
         if is_joint(graph)
         else "Each coupling is the average from its two variables' logistic regressions, "
         "and has the sandwich error of that average."
