@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import subprocess
 import sys
 from dataclasses import fields, is_dataclass
@@ -9,8 +10,8 @@ import pytest
 import xarray as xr
 
 import gamete
-from gamete.cli import check, qtl, scan, simulate
-from gamete.cli.main import run
+from gamete.cli.main import app, run
+from gamete.inference.options import SamplingOptions
 
 SUMMARY = {"mean", "sd", "q2.5", "q50", "q97.5", "mcse", "ess", "rhat"}
 
@@ -19,21 +20,29 @@ def strict(text):
     return json.loads(text, parse_constant=pytest.fail)
 
 
-@pytest.mark.parametrize(
-    ("command", "function"),
-    [
-        (qtl.qtl, "map_qtl"),
-        (scan.scan, "scan_genome"),
-        (check.check, "check"),
-        (simulate.cross, "simulate_cross"),
-    ],
-)
-def test_options_are_the_functions_keywords(command, function):
+def commands(group=app):
+    for name in group:
+        if not name.startswith("-"):
+            command = group[name]
+            yield from [command.default_command] if command.default_command else commands(command)
+
+
+@pytest.mark.parametrize("command", list(commands()))
+def test_options_are_the_functions_keywords(command):
     options = set()
     for name, parameter in inspect.signature(command).parameters.items():
         group = next(iter(get_args(parameter.annotation)), None)
         options |= {field.name for field in fields(group)} if is_dataclass(group) else {name}
-    assert options - {"json"} == set(inspect.signature(getattr(gamete, function)).parameters)
+    function = getattr(gamete, re.search(r"call\(\s*gamete\.(\w+)", inspect.getsource(command))[1])
+    keywords = set(inspect.signature(function).parameters) - {"more"}  # of positional inputs
+    if "sampling" in keywords:
+        keywords = keywords - {"sampling"} | set(SamplingOptions.__annotations__)
+    assert options - {"json"} == keywords
+
+
+def test_an_unknown_keyword_is_named_with_the_nearest():
+    with pytest.raises(TypeError, match=r"map_qtl.. has no keyword 'chain'. Did you mean 'chains'"):
+        gamete.map_qtl(example=True, chain=2)
 
 
 def test_help_loads_no_heavy_library():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gamete import InputError
-from gamete.inference import chains
+from gamete.inference import runner
 from gamete.inference.chains import RunSettings, run_chains
 
 
@@ -45,7 +45,7 @@ def test_keeps_every_thinned_sweep_after_warm_up():
 @pytest.mark.parametrize(("jobs", "slice_seconds"), [(1, 0.1), (3, 0.1), (2, 0)])
 def test_threads_and_the_clock_change_no_draw(jobs, slice_seconds, monkeypatch):
     expected = run(draws=30, thin=19, warmup=33, jobs=4).samples["walk"]
-    monkeypatch.setattr(chains, "_SLICE_SECONDS", slice_seconds)
+    monkeypatch.setattr(runner, "_SLICE_SECONDS", slice_seconds)
     assert np.array_equal(run(draws=30, thin=19, warmup=33, jobs=jobs).samples["walk"], expected)
     assert len(np.unique(expected[:, 0])) == 4
 
@@ -55,7 +55,7 @@ def test_another_seed_gives_other_draws():
 
 
 def test_runs_until_converged_and_thins_to_bound_memory(monkeypatch):
-    monkeypatch.setattr(chains, "_KEPT_DRAWS", 4000)
+    monkeypatch.setattr(runner, "_KEPT_DRAWS", 4000)
     result = run(lambda samples: 15_000 / samples["sweep"].max(), warmup=0, chains=2)
     sweeps = result.samples["sweep"]
     assert result.stop == "converged" and result.thin > 1

@@ -1,7 +1,7 @@
 """A BUGS model, from files to a result."""
 
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -18,11 +18,13 @@ from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.bugs_data import read_arrays, read_starts
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.inference.chains import RunSettings
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 
 WARMUP = 1000
 
 
+@resumable
 def run_bugs(
     model: str | PathLike[str] | None = None,
     data: Any = None,
@@ -31,15 +33,9 @@ def run_bugs(
     monitor: Names = None,
     dialect: str | None = None,
     evidence: bool | None = None,
-    chains: int | None = None,
-    draws: int | None = None,
-    warmup: int = WARMUP,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> BugsResult:
     """The posterior of a WinBUGS, OpenBUGS or JAGS model, given as a file or as its text.
 
@@ -52,12 +48,13 @@ def run_bugs(
         model, data = example_model(), example_data()
     dialect = None if dialect is None else choose("--dialect", dialect, ("jags", "bugs"))
     given = [] if inits is None else read_starts(inits)
-    chains = max(len(given), RunSettings.chains) if chains is None else chains
-    settings = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    settings = read_sampling(sampling, chains=max(len(given), RunSettings.chains), warmup=WARMUP)
     arrays = read_arrays({} if data is None else data)
-    compiled = compile_model(model, arrays.values, dialect=dialect, rng=np.random.default_rng(seed))
+    compiled = compile_model(
+        model, arrays.values, dialect=dialect, rng=np.random.default_rng(settings.seed)
+    )
     notes = [*arrays.notes, *compiled.notes]
-    starts = match_starts(compiled, given, chains, notes)
+    starts = match_starts(compiled, given, settings.chains, notes)
     plan = plan_sampling(compiled)
     notes += plan.notes
     monitors = choose_monitors(compiled, monitor, plan)
@@ -75,9 +72,9 @@ def run_bugs(
         sampled,
         judged,
         notes=list(dict.fromkeys(notes)),
-        provenance=Provenance(plain(options), seed, tuple(dict.fromkeys(sources))),
+        provenance=Provenance(plain(options), settings.seed, tuple(dict.fromkeys(sources))),
         evidence=evidence,
-        seed=seed,
+        seed=settings.seed,
     )
     result.sampling_seconds = sampled.cpu_seconds
     if out is not None:

@@ -2,7 +2,7 @@
 
 from datetime import date
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from threadpoolctl import threadpool_limits
 
@@ -19,13 +19,15 @@ from gamete.core.result import Provenance, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.dates import DATE_ORDERS
 from gamete.formats.series import SeriesSource, open_table
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.inference.chains import RunSettings
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 
 _FEWEST_DRAWS = 2000  # a chain: they cost little, and halve the error of the probabilities
 _SHAPES = (1e-3, 1e6)
 _MEAN_HEIGHTS = (1e-12, 1e12)  # of a fixed prior, over the data's
 
 
+@resumable
 def find_changepoints(
     table: SeriesSource | None = None,
     *,
@@ -41,22 +43,16 @@ def find_changepoints(
     expected_changes: float = 3.0,
     max_changes: int | None = None,
     sampler: str = "exact",
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> ChangepointResult:
     """How many times the rate of events changes, where, and from what to what.
 
     `table` is a file, a DataFrame, or the event times themselves. The keywords are the options of
     `gamete changepoint`, which docs/changepoint.md describes. Bad input raises InputError.
     """
-    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time, _FEWEST_DRAWS)
+    run = read_sampling(sampling, fewest_draws=_FEWEST_DRAWS)
     sampler = choose("--sampler", sampler, ("exact", "rj"))
     heights = read_pair("--height-prior", height_prior, HeightPrior)
     require_range("--expected-changes", expected_changes, 0.001, MOST_CHANGES // 2)
@@ -94,7 +90,7 @@ def find_changepoints(
     }
     settings = layout._asdict() | {"height_prior": heights, "sampler": sampler}
     settings |= {"expected_changes": expected_changes, "max_changes": max_changes}
-    provenance = Provenance(plain(settings | run.describe()), seed, (data.source,))
+    provenance = Provenance(plain(settings | run.describe()), run.seed, (data.source,))
     result = ChangepointResult(plain(summary), tables, provenance, drawn)
     if out is not None:
         result.save(out)

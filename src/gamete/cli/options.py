@@ -45,6 +45,10 @@ class Sampling:
     "Seconds after which a fit stops, converged or not (600)."
     jobs: int | None = None
     "Threads (all cores). The draws are the same for any number."
+    resume: bool = False
+    "Go on from the checkpoint under --out, if there is one. The draws are an unbroken run's."
+    scheduler: str | None = None
+    "Address of a Dask cluster to do the work. The draws are the same."
 
 
 @Parameter(name="*", group=Group("Reading the cross", sort_key=6))

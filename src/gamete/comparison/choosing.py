@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from gamete.comparison.summary import TABLE_FILES, summarise_fits, tabulate
 from gamete.core.errors import InputError
 from gamete.core.result import Draws, Provenance, Result, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
 from gamete.inference.evidence import ModelPrior, prior_probabilities, require_shared_flat_priors
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.observations import describe_data
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.choice import Chosen, run_pilots, sample_models
 from gamete.inference.samplers.improper import flat_priors
@@ -30,25 +30,20 @@ from gamete.models.describing import check_outputs, model_result, require_model
 _MOST_MODELS = 100
 
 
+@resumable
 def choose_model(
     models: Sequence[Model],
     *,
     jumps: Sequence[Jump] | None = None,
     prior: ModelPrior = None,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> ComparisonResult:
     """Bayes factors and model probabilities, by Carlin and Chib's sampler or by reversible `jumps`.
 
     The result is that of `gamete.compare`, and its `compared` holds each model's own posterior.
     """
-    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    run = read_sampling(sampling)
     names = _name_models(models, jumps)
     probabilities = prior_probabilities(prior, names)
     if out is not None:
@@ -64,7 +59,7 @@ def choose_model(
 
     chosen = sample_models(pilots, names, jumps, probabilities, budget)
     standing, method = chosen.standing, chosen.method["method"]
-    provenance = Provenance({"sampler": method, "prior": plain(prior), **run.describe()}, seed)
+    provenance = Provenance({"sampler": method, "prior": plain(prior), **run.describe()}, run.seed)
     fits: dict[str, Result] = {}
     for name, slot, posterior, steps in zip(
         names, slots, standing.posteriors, chosen.steps, strict=True

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from gamete.core.errors import InputError, choose
 from gamete.core.options import Names
@@ -18,7 +18,7 @@ from gamete.family.tables import TABLES
 from gamete.formats.pedigrees import Families, PedigreeSource, read_pedigree
 from gamete.formats.table import TableSource
 from gamete.genetics.miscalls import FIXED, ErrorModel
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 
 if TYPE_CHECKING:
     from gamete.family.scan.result import FamilyScanResult
@@ -27,6 +27,7 @@ _EXAMPLE: dict[str, Any] = {"effects": "0.8,0,-0.5", "error_rate": 0.05, "herita
 _EXAMPLE_MARKERS, _EXAMPLE_SCAN = 4, 500
 
 
+@resumable
 def fit_family(
     data: PedigreeSource | None = None,
     *,
@@ -45,22 +46,16 @@ def fit_family(
     calls_as_true: bool = False,
     within_family: bool = False,
     scan: bool = False,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> "FamilyResult | FamilyScanResult":
     """Which markers affect a trait in families, and by how much, when calls may be wrong.
 
     `data` is a file, a DataFrame, or what `read_pedigree` returns. The keywords are the options
     of `gamete family`, which docs/family.md describes. Bad input raises InputError.
     """
-    settings = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    settings = read_sampling(sampling)
     prior = choose("--prior", prior, ("default", "source"))
     method = choose("--method", method, ("sample", "em"))
     flags = {"all_terms": all_terms, "ignore_pedigree": ignore_pedigree, "scan": scan}
@@ -108,7 +103,7 @@ def fit_family(
             frequency=None if known is None else float(known[0]),
             polygenic=polygenic,
             within_family=within_family,
-            jobs=jobs,
+            jobs=settings.jobs,
             provenance=Provenance(plain(options), None, families.sources),
             trait_name=measured.name,
             exclude=taken,
@@ -126,7 +121,7 @@ def fit_family(
         )
         options |= {"markers": chosen.found.markers["name"].tolist(), "prior": prior}
         options |= {"method": method, **settings.describe()}
-        provenance = Provenance(plain(options), seed, families.sources)
+        provenance = Provenance(plain(options), settings.seed, families.sources)
         result = fit_jointly(families, measured, chosen, assumed, settings, provenance)
     if out is not None:
         result.save(out)

@@ -2,7 +2,7 @@
 
 from functools import cache
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from threadpoolctl import ThreadpoolController
 
@@ -10,7 +10,7 @@ from gamete.core.errors import InputError
 from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import REPORT, check_writable
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.ising.additions import add_inferences, add_poisson, add_search, require_poisson
 from gamete.ising.coding import BINARY, SPIN, as_spins, read_coding
 from gamete.ising.estimate import WEAK_SD
@@ -26,6 +26,7 @@ from gamete.ising.solving import Solution, solve
 from gamete.ising.tables import list_parameters, measure_fit, tabulate
 
 
+@resumable
 def fit_ising(
     table: VariableSource | None = None,
     *,
@@ -39,22 +40,16 @@ def fit_ising(
     given: Given = None,
     sample: int | None = None,
     poisson: bool = False,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> IsingResult:
     """Which two-valued variables depend on each other directly, and how strongly.
 
     `table` is a file, a DataFrame or an array, and `edges` may be a list of pairs. The keywords are
     the options of `gamete ising`, which docs/ising.md describes. Bad input raises InputError.
     """
-    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    run = read_sampling(sampling)
     method, coding = read_method(method), read_coding(coding)
     if example == (table is not None):
         raise InputError("Give either a table or --example.")
@@ -106,7 +101,7 @@ def fit_ising(
     }
     settings |= {"search": search, "sample": sample, "poisson": poisson, **run.describe()}
     sources = tuple(source for source in (data.source, edge_source) if source)
-    provenance = Provenance(plain(settings), seed, sources)
+    provenance = Provenance(plain(settings), run.seed, sources)
     p = p_values(graph, data.patterns, estimate, summary["prior_sd"])
     result = IsingResult(summary, tabulate(data, graph, coded, p), provenance)
     if search:

@@ -1,15 +1,15 @@
 """Mixed models, from files to a result."""
 
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from gamete.core.errors import InputError, choose
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.pedigrees import Families, PedigreeSource
 from gamete.formats.table import TableSource
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
 from gamete.inference.diagnostics import summarise
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.mixed.describing import describe_fit
 from gamete.mixed.genomic.windows import assign_windows
 from gamete.mixed.inputs.reading import read_study
@@ -26,6 +26,7 @@ _TABLES = ("breeding_values", "fixed_effects", "random_effects", "merit", "trend
 _EXAMPLE_MARKERS: dict[str, Any] = {"animals": 800, "markers": 1500, "qtl": 12, "heritability": 0.5}
 
 
+@resumable
 def fit_mixed(
     table: TableSource | Families | None = None,
     *,
@@ -53,22 +54,16 @@ def fit_mixed(
     contrasts: Any = None,
     folds: int | None = None,
     method: str = "auto",
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> MixedResult:
     """Heritability, breeding values and merit, from records with a pedigree, genotypes or both.
 
     Tables are files or DataFrames. The keywords are the options of `gamete mixed`, which
     docs/mixed.md describes. Bad input raises InputError.
     """
-    settings = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    settings = read_sampling(sampling)
     method = choose("--method", method, METHODS)
     request = read_request(merit=merit, top=top, candidates=candidates, contrasts=contrasts)
     if example == (table is not None):
@@ -115,7 +110,9 @@ def fit_mixed(
     if study.genotyped is not None:
         from gamete.mixed.genomic.effects import describe_markers
 
-        summary["markers"], by_marker, marker_draws = describe_markers(study, fit, window, seed)
+        summary["markers"], by_marker, marker_draws = describe_markers(
+            study, fit, window, settings.seed
+        )
         tables |= by_marker
         # Apart from the parameters, as it mixes slowly and predictions hardly depend on it.
         for name, values in fit.samples.others.items() if fit.samples else ():
@@ -130,7 +127,7 @@ def fit_mixed(
     if resolved.candidates and resolved.candidates.sources:
         sources = tuple(dict.fromkeys(sources + resolved.candidates.sources))
         options["candidates"] = resolved.candidates.rule  # the file's name, without its folders
-    provenance = Provenance(plain(options | settings.describe()), seed, sources)
+    provenance = Provenance(plain(options | settings.describe()), settings.seed, sources)
     result = MixedResult(summary, tables, provenance, drawn)
     result.marker_draws = marker_draws
     if out is not None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from gamete.core.options import Pair
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.series import SeriesSource
-from gamete.inference.chains import DEFAULT_SEED, RunSettings, Samples
+from gamete.inference.chains import Samples
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.mixture import predictive
 from gamete.mixture.criteria import assess_mixture, log_jacobian, require_assessable, weigh_model
 from gamete.mixture.draws import Components, as_draws
@@ -39,6 +40,7 @@ from gamete.mixture.trait import Trait, read_trait
 _TABLES = ["k", "components", "membership", "density", "histogram", "sensitivity", "parameters"]
 
 
+@resumable
 def fit_mixture(
     table: SeriesSource | None = None,
     *,
@@ -55,22 +57,16 @@ def fit_mixture(
     weight_prior: float | None = None,
     resolution: float | None = None,
     criteria: bool = False,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> MixtureResult:
     """How many normal components lie behind a set of values, and what they are.
 
     `table` is a file, a DataFrame, a Series, an array or a list. The keywords are the options of
     `gamete mixture`, which docs/mixture.md describes. Bad input raises InputError.
     """
-    settings = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    settings = read_sampling(sampling)
     known, priors = (variances, sd, weights), (mean_prior, variance_prior, weight_prior)
     choices = read_choices(components, max_components, prior, *known, *priors)
     if example == (table is not None):
@@ -103,7 +99,7 @@ def fit_mixture(
             "run": run.describe(),
             "sensitivity": weigh_priors(labelled, model),
             "merging": describe_merging(Components.pooled(labelled, posterior.k)),
-            "evidence": weigh_model(recording, model, run.samples, seed),
+            "evidence": weigh_model(recording, model, run.samples, settings.seed),
             **assessment.summary,
             **_describe_input(trait, recording),
             "prior": describe_prior(model, units),
@@ -113,7 +109,7 @@ def fit_mixture(
     labelled["log_likelihood"] = labelled["log_likelihood"] + log_jacobian(recording)
     options = {"column": trait.name, **choices._asdict(), "sampler": sampler}
     options |= {"resolution": resolution, "criteria": criteria, **settings.describe()}
-    provenance = Provenance(plain(options), seed, (trait.table.source,))
+    provenance = Provenance(plain(options), settings.seed, (trait.table.source,))
     tables |= assessment.tables
     result = MixtureResult(plain(summary), tables, provenance, as_draws(labelled, units))
     if out is not None:

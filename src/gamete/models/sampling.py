@@ -4,16 +4,17 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import Unpack
 
 import numpy as np
 
 from gamete.core.errors import InputError, choose
 from gamete.core.result import Provenance
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.marginal.evidence import choose_methods, estimate_evidence, fewest_draws
 from gamete.inference.marginal.stones import ladder_estimate
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.inference.predictive import Statistic
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.jumps import Jump
@@ -47,6 +48,7 @@ _SAMPLERS: dict[str, Callable[[Model, Budget], Sampled]] = {
 }
 
 
+@resumable
 def sample(
     model: Model,
     *,
@@ -54,14 +56,8 @@ def sample(
     sintering: Sequence[Jump] | None = None,
     evidence: str | Sequence[str] | None = "auto",
     statistics: Mapping[str, Statistic] | None = None,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> ModelResult:
     """Sample a model until converged, and estimate its marginal likelihood and criteria.
 
@@ -70,7 +66,7 @@ def sample(
     "stepping-stones". `statistics` are functions of data to check. See docs/models.md.
     """
     require_model(model)
-    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    run = read_sampling(sampling)
     tempering, methods = choose("tempering", str(tempering), _SAMPLERS), choose_methods(evidence)
     if sintering is not None and tempering not in ("auto", "none"):
         raise InputError("Give either tempering or sintering, not both.")
@@ -79,7 +75,7 @@ def sample(
     if out is not None:
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
     if methods:
-        run = replace(run, fewest_draws=fewest_draws(model, chains))
+        run = replace(run, fewest_draws=fewest_draws(model, run.chains))
     models = [model] if sintering is None else joined_models(model, sintering)
     budget, slot = Budget(for_functions(run, models, sintering or ())), whole_model(model)
     check_outputs(model, budget.rng)
@@ -99,7 +95,7 @@ def sample(
 
     summary = {"run": sampled.run.describe(), "sampler": sampled.method, "evidence": estimated}
     settings = {"sampler": sampled.method["method"], "evidence": methods, **run.describe()}
-    result = model_result(fit, posterior, summary, Provenance(settings, seed), statistics)
+    result = model_result(fit, posterior, summary, Provenance(settings, run.seed), statistics)
     if out is not None:
         result.save(out)
     return result

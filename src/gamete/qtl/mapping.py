@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from os import PathLike
+from typing import Unpack
 
 from threadpoolctl import threadpool_limits
 
@@ -11,7 +12,8 @@ from gamete.core.result import Provenance
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.table import TableSource
 from gamete.genetics.hmm import MarkerModel
-from gamete.inference.chains import DEFAULT_SEED, RunSettings, count_jobs
+from gamete.inference.chains import count_jobs
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.qtl.bic.fit import TABLES as BIC_TABLES
 from gamete.qtl.bic.fit import fit_by_bic
 from gamete.qtl.fit import TraitFit, fit_trait
@@ -28,6 +30,7 @@ from gamete.qtl.straightening import straighten
 from gamete.qtl.traits import choose_covariates, code_words
 
 
+@resumable
 def map_qtl(
     cross: CrossSource | None = None,
     *,
@@ -54,22 +57,16 @@ def map_qtl(
     step: float = 1.0,
     error_prob: float = MarkerModel.error_prob,
     map_function: str = MarkerModel.map_function,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> QtlResult:
     """How many QTL affect each trait, where they are, their effects, and how sure that is.
 
     `cross` is a file, a DataFrame in a file's layout, or a Cross. The keywords are the options of
     `gamete qtl`, which docs/qtl.md describes. Bad input raises InputError.
     """
-    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    run = read_sampling(sampling)
     method = choose("--method", method, ("mcmc", "bic"))
     by_bic = method == "bic"
     priors = Priors(expected_qtl, max_qtl, 0 if no_epistasis or by_bic else Priors.max_pairs)
@@ -94,18 +91,18 @@ def map_qtl(
     # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
     with threadpool_limits(1):
         sites = build_sites(
-            data, marker_model, step, covariates.markers, count_jobs(jobs), linked=not by_bic
+            data, marker_model, step, covariates.markers, count_jobs(run.jobs), linked=not by_bic
         )
         relatedness = polygenic_kinship(sites) if kinship else None
         try:
             for name, response in zip(names, responses, strict=True):
                 model = build_model(sites, response, priors, covariates, relatedness)
                 if by_bic:
-                    fits[name] = fit_by_bic(model, run, delta)
+                    fits[name] = fit_by_bic(model, run.part(name), delta)
                 else:
                     if not keep_scale and (straight := straighten(model)):
                         model = build_model(sites, straight, priors, covariates, relatedness)
-                    fits[name] = fit_trait(model, run)
+                    fits[name] = fit_trait(model, run.part(name))
                 if fits[name].summary["run"]["stop"] == "interrupted":
                     break
         except KeyboardInterrupt:
@@ -145,7 +142,7 @@ def map_qtl(
     result = QtlResult(
         summary,
         stack_tables({name: fit.tables for name, fit in fits.items()}),
-        Provenance(settings, seed, data.sources),
+        Provenance(settings, run.seed, data.sources),
         combine_draws({name: fit.draws for name, fit in fits.items()}),
     )
     if out is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from gamete.formats.pedigrees import Families, read_pedigree
 from gamete.formats.table import TableSource
 from gamete.genetics.pedigree import Pedigree
 from gamete.inference.chains import RunSettings
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.risk import children
 from gamete.risk.disease import Disease, Numbers, Penetrance, define_disease
 from gamete.risk.doubts import explain_conflict, find_doubts
@@ -26,6 +27,7 @@ from gamete.risk.solving import Impossible, solve
 _COPIES = ["copies_0", "copies_1", "copies_2"]
 
 
+@resumable
 def carrier_risk(
     pedigree: TableSource | Families | None = None,
     *,
@@ -42,15 +44,9 @@ def carrier_risk(
     person: str | None = None,
     couple: str | Sequence[str] | None = None,
     phenotypes: TableSource | None = None,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = RunSettings.seed,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> RiskResult:
     """Each relative's chance of carrying a disease allele, and the risk to a next child.
 
@@ -70,7 +66,7 @@ def carrier_risk(
         model = MODEL | {name: value for name, value in model.items() if value is not None}
     disease = define_disease(**model, penetrance=penetrance, phenocopies=phenocopies)
     assays = define_assays(test, sensitivity, specificity)
-    settings = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    settings = read_sampling(sampling)
     if out is not None:
         check_writable(out, [REPORT, "individuals.csv", "couples.csv"])
 
@@ -85,7 +81,7 @@ def carrier_risk(
     options = summary["model"] | {"liability": liability, "genotype": genotype}
     options |= {"person": person, "couple": couple}
     options |= {} if summary["method"] == "exact" else settings.describe()
-    provenance = Provenance(plain(options), seed, families.sources + disease.sources)
+    provenance = Provenance(plain(options), settings.seed, families.sources + disease.sources)
     result = RiskResult(plain(summary), _tabulate(families.pedigree, records, summary), provenance)
     if out is not None:
         result.save(out)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from threadpoolctl import threadpool_limits
 
@@ -13,8 +13,8 @@ from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.data_table import DataTable
 from gamete.formats.model_matrix import code_rows
 from gamete.formats.table import TableSource
-from gamete.inference.chains import DEFAULT_SEED, RunSettings
 from gamete.inference.observations import describe_data
+from gamete.inference.options import SamplingOptions, read_sampling, resumable
 from gamete.selection.criteria import assess_average, require_assessable
 from gamete.selection.enumerated import choose_tree, enumerate_models
 from gamete.selection.example import example_table
@@ -28,6 +28,7 @@ _TABLES = ["inclusion", "coefficients", "sizes", "fitted", "models", "parameters
 _MOST_MODELS = 100_000
 
 
+@resumable
 def select_model(
     table: TableSource | None = None,
     *,
@@ -45,22 +46,16 @@ def select_model(
     models: int = 20,
     predict: TableSource | None = None,
     criteria: bool = False,
-    chains: int = RunSettings.chains,
-    draws: int | None = None,
-    warmup: int = RunSettings.warmup,
-    thin: int = RunSettings.thin,
-    max_time: float = RunSettings.max_time,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
+    **sampling: Unpack[SamplingOptions],
 ) -> SelectionResult:
     """Which terms of a linear regression matter, and coefficients averaged over all its subsets.
 
     `table` is a file or a DataFrame. The keywords are the options of `gamete select`, which
     docs/select.md describes. Bad input raises InputError.
     """
-    run = RunSettings(chains, draws, warmup, thin, seed, jobs, max_time)
+    run = read_sampling(sampling)
     method = choose("--method", method, ("auto", "enumerate", "sample"))
     require_range("--models", models, 1, _MOST_MODELS)
     scoring = read_scoring(
@@ -102,7 +97,7 @@ def select_model(
     settings = {"formula": formula, "always": always, **scored.scoring._asdict()}
     settings |= {"method": method, "models": models, "criteria": criteria, **run.describe()}
     sources = (data.source, new.source) if new else (data.source,)
-    provenance = Provenance(plain(settings), seed, sources)
+    provenance = Provenance(plain(settings), run.seed, sources)
     result = SelectionResult(summary, tables, provenance, posterior.draws)
     if criteria:
         assessment = assess_average(result, regression)

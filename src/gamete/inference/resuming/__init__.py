@@ -1,0 +1,1 @@
+"""The state of chains, and the checkpoints that hold it."""
