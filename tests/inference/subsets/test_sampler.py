@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from gamete.inference import runner
+from gamete.inference import chains, runner
 from gamete.inference.subsets import moves
 from gamete.inference.subsets.chain import Pilot, SubsetChain, run_pilot
 from gamete.inference.subsets.enumeration import enumerate_subsets
