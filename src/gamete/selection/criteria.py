@@ -1,12 +1,16 @@
 """DIC, WAIC and leave-one-out for the average over models."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gamete.core.errors import InputError
 from gamete.core.result import Result
-from gamete.inference.assessment import Assessment, assess_fit
 from gamete.selection.prediction import MOST_DRAWS, thinned_draws
 from gamete.selection.regression import Regression, with_intercept
+
+if TYPE_CHECKING:
+    from gamete.inference.assessment import Assessment
 
 _MOST_ROWS = 50_000
 _MOST_CELLS = 20_000_000  # draws by rows
@@ -17,8 +21,10 @@ def require_assessable(regression: Regression) -> None:
         raise InputError(f"--criteria takes up to {_MOST_ROWS:,} rows, not {rows:,}. Leave it out.")
 
 
-def assess_average(result: Result, regression: Regression) -> Assessment:
+def assess_average(result: Result, regression: Regression) -> "Assessment":
     """There is no BIC, as the average has no one maximum or number of parameters."""
+    from gamete.inference.assessment import assess_fit  # which loads SciPy
+
     y, x = regression.matrix.response, with_intercept(regression.matrix, regression.kept).T
 
     def log_densities(beta: np.ndarray, variance: np.ndarray) -> np.ndarray:
