@@ -1,47 +1,28 @@
-import importlib
+import argparse
+import secrets
 import sys
 import tempfile
 from pathlib import Path
 
-SUITES = (
-    "qtl",
-    "scan",
-    "check",
-    "select",
-    "mixture",
-    "changepoint",
-    "ising",
-    "pedigrees",
-    "family",
-    "family_scan",
-    "models",
-    "mixed",
-    "mixed_genomic",
-    "coda",
-    "bugs",
+from benchmarks.analyses import ANALYSES
+from benchmarks.table import SIZES, print_table
+from benchmarks.targets.suites import SUITES, print_targets
+
+parser = argparse.ArgumentParser(
+    "python -m benchmarks",
+    description="Time every analysis on freshly simulated inputs, and print one Markdown table.",
+    epilog=f"After the word `targets`, rows are SUITE or SUITE:JOB,JOB. {', '.join(SUITES)}.",
 )
+parser.add_argument(
+    "rows",
+    nargs="*",
+    help=f"ANALYSIS or ANALYSIS:SIZE,SIZE (all). {', '.join(ANALYSES)}; {', '.join(SIZES)}.",
+)
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="of the inputs")
+arguments = parser.parse_intermixed_args()
 
-
-def main(names: list[str]) -> None:
-    """A suite with JOBS also runs in part, as in mixed:tits,million."""
-    if unknown := {name.partition(":")[0] for name in names} - set(SUITES):
-        sys.exit(f"Unknown: {', '.join(unknown)}. Choose from {', '.join(SUITES)}.")
-    print("| Job | gamete | Peer | Ratio | Target |\n| --- | --- | --- | --- | --- |")
-    with tempfile.TemporaryDirectory() as folder:
-        for name in names or SUITES:
-            for row in rows(name, Path(folder)):
-                print(row, flush=True)
-
-
-def rows(name, folder):
-    name, _, chosen = name.partition(":")
-    suite = importlib.import_module(f"benchmarks.{name}")
-    jobs = getattr(suite, "JOBS", None) or {name: suite.run}
-    keys = chosen.split(",") if chosen else list(jobs)
-    if unknown := set(keys) - set(jobs):
-        sys.exit(f"Unknown: {', '.join(unknown)}. Choose from {', '.join(jobs)}.")
-    for key in keys:
-        yield from jobs[key](folder)
-
-
-main(sys.argv[1:])
+with tempfile.TemporaryDirectory() as folder:
+    if arguments.rows[:1] == ["targets"]:
+        print_targets(arguments.rows[1:], Path(folder))
+    elif failed := print_table(arguments.rows, arguments.seed, Path(folder)):
+        sys.exit(f"Failed: {', '.join(failed)}.")

@@ -1,7 +1,7 @@
-"""Timing whole processes, and wording the rows of the table."""
+"""Timing processes and calls."""
 
 import os
-import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -9,18 +9,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PEERS = Path(__file__).parent / "peers"
-REFERENCE = Path(os.environ.get("GAMETE_REFERENCE_DATA", "../shared/data")).resolve()
-# R/qtl2 may need another R than R/qtl.
-RSCRIPT = shutil.which("Rscript")
-RSCRIPT_QTL2 = os.environ.get("GAMETE_QTL2_RSCRIPT", RSCRIPT)
+from gamete.cli.options import NOT_CONVERGED
 
-# A process's peak memory starts from its parent's, so a small parent starts each one.
-_LAUNCH = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "use = resource.getrusage(resource.RUSAGE_CHILDREN); "
-    "print(use.ru_utime + use.ru_stime, use.ru_maxrss)"
-)
+GAMETE = (sys.executable, "-m", "gamete")
+CAN_PIN = hasattr(os, "sched_setaffinity")
+# Isolated, or our folder's names would hide the standard library's.
+_LAUNCH = (sys.executable, "-I", "-S", Path(__file__).with_name("launch.py"))
 
 
 class Cost(NamedTuple):
@@ -28,32 +22,34 @@ class Cost(NamedTuple):
     cpu: float
     gigabytes: float
     output: str
+    converged: bool
 
 
-def process(*command, repeats=1, **variables) -> Cost:
-    """The median cost of a command, which must succeed."""
+class CutOff(Exception):
+    """A process has used up its CPU seconds."""
+
+
+def process(*command, repeats=1, cores=0, cpu_limit=0, **variables) -> Cost:
+    """The median cost of a command. Not converging is a figure to report, and not a failure."""
     environment = os.environ | variables
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    launch = list(map(str, [*_LAUNCH, cores * CAN_PIN, cpu_limit, *command]))
     costs = []
     for _ in range(repeats):
-        began = time.perf_counter()
-        launch = [sys.executable, "-S", "-c", _LAUNCH, *map(str, command)]
         output = subprocess.check_output(launch, env=environment, text=True)
         output, _, last = output.rstrip().rpartition("\n")
-        cpu, peak = map(float, last.split())
-        gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-        costs.append((time.perf_counter() - began, cpu, gigabytes))
-    return Cost(*map(statistics.median, zip(*costs, strict=True)), output)
+        status, *cost = map(float, last.split())
+        if cpu_limit and -status in (signal.SIGKILL, signal.SIGXCPU) and cost[1] > cpu_limit - 1:
+            raise CutOff
+        if status not in (0, NOT_CONVERGED):
+            raise subprocess.CalledProcessError(int(status), command)
+        costs.append(cost)
+    medians = map(statistics.median, zip(*costs, strict=True))
+    return Cost(*medians, output.removesuffix("\n"), converged=status == 0)
 
 
 def gamete_command(*arguments, **options) -> Cost:
-    return process(sys.executable, "-m", "gamete", *arguments, **options)
-
-
-def r_script(name, *arguments, rscript=RSCRIPT) -> Cost | None:
-    """None where R is not installed."""
-    single = {"OPENBLAS_NUM_THREADS": "1"}
-    return rscript and process(rscript, PEERS / name, *arguments, **single)
+    return process(*GAMETE, *arguments, **options)
 
 
 def cpu_seconds(function):
@@ -62,12 +58,9 @@ def cpu_seconds(function):
     return time.process_time() - began, result
 
 
-def row(job, ours, peer="", ratio=None, target="") -> str:
-    return f"| {job} | {ours} | {peer} | {f'{ratio:,.1f}' if ratio else ''} | {target} |"
+def table_row(*cells) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
-def race(job, ours: float, peer_name, theirs: float | None, target) -> str:
-    """Two CPU times side by side."""
-    if theirs is None:
-        return row(job, f"{ours:.2f} s", f"{peer_name} is not installed", None, target)
-    return row(job, f"{ours:.2f} s", f"{peer_name} {theirs:.1f} s", theirs / ours, target)
+def table_head(*titles) -> str:
+    return f"{table_row(*titles)}\n{table_row(*['---'] * len(titles))}"

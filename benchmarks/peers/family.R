@@ -1,4 +1,5 @@
-# The plain model under the source's priors, with the adjacent error table. Arguments: data, draws.
+# The plain model under the source's priors, with the adjacent error table.
+# Arguments: families of four, with the two markers in the last columns; warm-up; draws.
 suppressMessages(library(rjags))
 load.module("glm", quiet = TRUE)
 arguments <- commandArgs(TRUE)
@@ -28,7 +29,7 @@ for (f in 1:3) for (m in 1:3) {
   mendel[f, m, ] <- c(prod(1 - p), p[1] + p[2] - 2 * prod(p), prod(p))
 }
 wide <- function(column) matrix(column, ncol = 4, byrow = TRUE)
-calls <- array(c(wide(table$o1), wide(table$o2)) + 1, c(nrow(table) / 4, 4, 2))
+calls <- array(sapply(table[ncol(table) - 1:0], wide) + 1, c(nrow(table) / 4, 4, 2))
 data <- list(families = nrow(table) / 4, O = calls, y = wide(table$y), x = wide(table$x),
              founder = c(1, 2, 1) / 4, mendel = mendel)
 # Heterozygotes fit any call. The starts are otherwise the calls, in families where those are possible.
@@ -37,10 +38,11 @@ for (f in 1:data$families) for (m in 1:2) {
   g <- calls[f, , m]
   if (any(mendel[g[1], g[2], g[3:4]] == 0)) start[f, 1:2, m] <- 2
 }
+sweeps <- as.integer(arguments[2:3])
 inits <- lapply(1:4, function(seed) list(G = start, .RNG.name = "base::Mersenne-Twister", .RNG.seed = seed))
 seconds <- system.time({
-  fit <- jags.model(textConnection(model), data, inits, n.chains = 4, n.adapt = 500, quiet = TRUE)
-  draws <- coda.samples(fit, c("b", "e", "sigma2"), as.integer(arguments[2]), progress.bar = "none")
+  fit <- jags.model(textConnection(model), data, inits, n.chains = 4, n.adapt = sweeps[1], quiet = TRUE)
+  draws <- coda.samples(fit, c("b", "e", "sigma2"), sweeps[2], progress.bar = "none")
 })[["user.self"]]
 cat(seconds, "\n")
 write.table(do.call(rbind, draws), col.names = FALSE, row.names = FALSE)

@@ -1,10 +1,13 @@
-# All pairwise terms on a table of counts, by loglin or glm. Prints the CPU seconds of the fit, then
-# the couplings. loglin's tolerance on the margins is set to give about seven decimals in them.
+# All pairwise terms by glm on a table of counts, or by loglin on that or on rows of 0 and 1. Prints
+# the CPU seconds of the fit, then the couplings.
+# loglin's tolerance on the margins is set to give about seven decimals in them.
 arguments <- commandArgs(TRUE)
 cells <- read.csv(arguments[1])
-d <- ncol(cells) - 1
+d <- sum(names(cells) != "count")
 pairs <- combn(d, 2, simplify = FALSE)
-counts <- array(cells$count, rep(2, d))
+counts <- cells$count
+if (is.null(counts)) counts <- tabulate(1 + as.matrix(cells) %*% 2^(seq_len(d) - 1), 2^d)
+counts <- array(counts, rep(2, d))
 seconds <- system.time(
   fit <- if (arguments[2] == "glm") {
     glm(count ~ .^2, poisson, cells)

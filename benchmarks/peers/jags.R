@@ -1,9 +1,9 @@
-# One chain of JAGS for about a given CPU time, first without the glm module and then with it.
+# One chain of JAGS for about a given CPU time, in the settings "base", "glm" or "base,glm".
 # For each setting, writes the draws to FOLDER/SETTING.bin and prints the setting, the CPU seconds
 # of compiling and of sampling, and the names of the columns.
 suppressMessages(library(rjags))
 given <- as.list(commandArgs(TRUE))
-names(given) <- c("model", "data", "inits", "monitor", "seconds", "folder")
+names(given) <- c("model", "data", "inits", "monitor", "seconds", "folder", "settings")
 seconds <- as.numeric(given$seconds)
 cpu <- function() sum(proc.time()[1:2])
 read_dump <- function(path) {
@@ -39,6 +39,7 @@ run <- function(setting) {
   cat(setting, compiled - began, sampling, unlist(Map(element_names, names(draws), draws)), "\n")
 }
 
-try(run("base"))
-load.module("glm", quiet = TRUE)
-try(run("glm"))
+for (setting in strsplit(given$settings, ",")[[1]]) {
+  if (setting == "glm") load.module("glm", quiet = TRUE)
+  try(run(setting))
+}

@@ -1,5 +1,5 @@
 # Arguments: records, pedigree (animal, dam, sire), traits, random terms, V, nu, warm-up, draws.
-# Prints the CPU seconds of sampling, then the draws of each trait's heritability.
+# Prints the CPU seconds of sampling and of setting up, then the draws of each trait's heritability.
 suppressMessages(library(MCMCglmm))
 arguments <- commandArgs(TRUE)
 records <- read.csv(arguments[1], stringsAsFactors = TRUE)
@@ -29,7 +29,7 @@ set.seed(1)
 # Setting up would weigh on a short run as it does not on a real one, so it is taken off.
 setting_up <- system.time(run(1, 2))
 seconds <- system.time(fit <- run(numbers[3], numbers[4])) - setting_up
-cat(sum(seconds[1:2]), "\n")
+cat(sum(seconds[1:2]), sum(setting_up[1:2]), "\n")
 heritability <- sapply(seq_len(count), function(trait) {
   variances <- fit$VCV[, (trait - 1) * (count + 1) + 1 + count^2 * (0:length(terms))]
   variances[, 1] / rowSums(variances)

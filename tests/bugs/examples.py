@@ -334,7 +334,7 @@ def zero_inflation():
     return Example(model, data, moments(log_density, psi=psi, b=b), jags_inits=inits)
 
 
-def random_intercepts(size=600):
+def random_intercepts(size=600, seed=11):
     """Logistic regression, in groups of twenty."""
     model = """model {
       for (i in 1:N) {
@@ -347,7 +347,7 @@ def random_intercepts(size=600):
       sigma ~ dunif(0, 10)
       tau <- pow(sigma, -2)
     }"""
-    rng, groups = np.random.default_rng(11), size // 20
+    rng, groups = np.random.default_rng(seed), size // 20
     x, group, u = rng.normal(size=size), np.arange(size) % groups, rng.normal(0, 0.8, groups)
     y = rng.binomial(1, expit(-0.5 + x + u[group]))
     data = {"y": y, "x": x, "group": group + 1, "N": size, "groups": groups}

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import gamete
-from benchmarks.bugs_jags import example_in_jags
+from benchmarks.peers.jags import example_in_jags
 from tests.bugs.classics import MOST_ERRORS, MOST_SD_CHANGE
 from tests.bugs.examples import EXAMPLES, lectures_mixture
 

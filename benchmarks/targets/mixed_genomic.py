@@ -9,19 +9,22 @@ import numpy as np
 import pandas as pd
 
 import gamete
-from benchmarks.measure import RSCRIPT_QTL2, r_script, row
-from benchmarks.mixed import (
+from benchmarks.peers.r import RSCRIPT_QTL2, r_script
+from benchmarks.peers.samplers import (
+    bglr,
+    heritabilities,
+    write_for_bglr,
+)
+from benchmarks.targets.mixed import (
     WARMUP,
     beside,
-    heritabilities,
     mixed_command,
     prior_option,
     rate,
-    usage,
     warm_fit,
 )
+from benchmarks.targets.rows import row, usage
 from gamete.formats.simulated_files import plink_files, to_bed_rows
-from gamete.inference.diagnostics import summarise
 
 # BGLR has no BayesR, so its BayesC stands in.
 PEER_MODELS = {"gblup": "RKHS", "bayes-b": "BayesB", "bayes-c": "BayesC", "bayes-r": "BayesC"}
@@ -35,9 +38,8 @@ def prepare(name, folder):
     folder.mkdir()
     if name == "herd":
         herd = gamete.simulate_herd(markers=5000, qtl=20, herd_share=0)
-        calls, truth = herd.genotypes.iloc[:, 1:].to_numpy().T, herd.truth["value"].to_numpy()
+        calls, truth = write_for_bglr(herd, folder), herd.truth["value"].to_numpy()
         y = herd.records["y"] - herd.records.groupby("sex")["y"].transform("mean")
-        calls.tofile(folder / "calls.bin")
     else:
         r_script("bglr_data.R", folder, name, rscript=RSCRIPT_QTL2)
         truth = y = np.loadtxt(folder / "y.txt")
@@ -60,12 +62,10 @@ def with_accuracy(measured, predicted, truth):
 
 
 @cache
-def bglr(name, model, folder):
+def bglr_rate(name, model, folder):
     truth = prepare(name, folder)[1]
-    if not (cost := r_script("bglr.R", folder, model, WARMUP, DRAWS[name], rscript=RSCRIPT_QTL2)):
-        return None
-    seconds, predicted, draws = (np.array(x.split(), float) for x in cost.output.splitlines())
-    return with_accuracy(rate(seconds[0], [summarise(draws[None])]), predicted, truth)
+    run = bglr(folder, model, WARMUP, DRAWS[name])
+    return run and with_accuracy(rate(run.sampling, run.summaries), run.predicted, truth)
 
 
 def predict(name, model, folder):
@@ -86,8 +86,8 @@ def predict(name, model, folder):
         draws=DRAWS[name],
     )
     predicted = result.tables["breeding_values"].set_index("id")["mean"][truth.index]
-    ours = with_accuracy(rate(seconds, heritabilities(result.summary)), predicted, truth)
-    theirs = bglr(name, PEER_MODELS[model], folder / name)
+    ours = with_accuracy(rate(seconds, heritabilities(result.parameters)), predicted, truth)
+    theirs = bglr_rate(name, PEER_MODELS[model], folder / name)
     yield beside(job, ours, f"BGLR {PEER_MODELS[model]}", theirs, 20 if model == "gblup" else 4)
 
 
@@ -97,7 +97,7 @@ def memory(model, arguments, folder):
         gamete.simulate_herd(animals=10_000, markers=50_000, herd_share=0, out=folder)
     files = [folder / "records.csv", "--genotypes", folder / "genotypes.bed", "--id", "id"]
     cost, _ = mixed_command(*files, "--formula", "y ~ sex", "--marker-model", model, *arguments)
-    job = f"10,000 by 50,000 markers, {' '.join([model, *arguments])}: wall; CPU; memory"
+    job = f"10,000 by 50,000 markers, {' '.join([model, *arguments])}"
     yield row(job, usage(cost), target="2 GB")
 
 

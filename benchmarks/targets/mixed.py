@@ -1,25 +1,24 @@
 """Animal models on pedigrees. Beside a peer, both run one chain of the same length and prior."""
 
-import io
 import json
-import sys
 from functools import partial
 
-import numpy as np
-
 import gamete
-from benchmarks.measure import REFERENCE, RSCRIPT_QTL2, cpu_seconds, process, r_script, row
-from gamete.inference.diagnostics import summarise
+from benchmarks.measure import cpu_seconds, gamete_command
+from benchmarks.peers.samplers import (
+    heritabilities,
+    mcmcglmm,
+    write_for_mcmcglmm,
+)
+from benchmarks.targets.rows import REFERENCE, row, usage
 
 TITS = [REFERENCE / "pedigrees" / name for name in ("BTdata.csv", "BTped.csv")]
 WARMUP = 500
-# A run that does not converge is a figure to report, not a failure.
-_COMMAND = "import sys; from gamete.cli.main import run; sys.exit(run(sys.argv[1:]) % 3)"
 
 
 def mixed_command(*arguments):
     """The cost of a whole process, and its summary."""
-    cost = process(sys.executable, "-c", _COMMAND, "mixed", *arguments, "--json")
+    cost = gamete_command("mixed", *arguments, "--json")
     return cost, json.loads(cost.output)
 
 
@@ -28,10 +27,6 @@ def warm_fit(*arguments, draws, **options):
     fit = partial(gamete.fit_mixed, *arguments, chains=1, jobs=1, **options)
     fit(warmup=10, draws=20)
     return cpu_seconds(partial(fit, warmup=WARMUP, draws=draws))
-
-
-def heritabilities(summary):
-    return [x for name, x in summary["parameters"].items() if name.startswith("h2")]
 
 
 def rate(seconds, summaries):
@@ -54,13 +49,9 @@ def prior_option(centre, belief):
     return f"V={centre},nu={belief}"
 
 
-def mcmcglmm(files, traits, terms, prior, warmup, draws):
-    arguments = (*files, ",".join(traits), ",".join(terms), *prior, warmup, draws)
-    if not (cost := r_script("mcmcglmm.R", *arguments, rscript=RSCRIPT_QTL2)):
-        return None
-    seconds, _, table = cost.output.partition("\n")
-    chains = np.loadtxt(io.StringIO(table), ndmin=2).T
-    return rate(float(seconds), [summarise(chain[None]) for chain in chains])
+def mcmcglmm_rate(*arguments):
+    run = mcmcglmm(*arguments)
+    return run and rate(run.sampling, run.summaries)
 
 
 def tits(traits, random, prior, draws, target, folder):
@@ -75,8 +66,8 @@ def tits(traits, random, prior, draws, target, folder):
         draws=draws,
     )
     job = f"Blue tits, {' and '.join(traits)} by {' and '.join(terms)}: ESS/s of h2"
-    theirs = mcmcglmm(TITS, traits, terms, prior, WARMUP, draws)
-    yield beside(job, rate(seconds, heritabilities(result.summary)), "MCMCglmm", theirs, target)
+    theirs = mcmcglmm_rate(TITS, traits, terms, prior, WARMUP, draws)
+    yield beside(job, rate(seconds, heritabilities(result.parameters)), "MCMCglmm", theirs, target)
 
 
 def save_herd(folder, **options):
@@ -91,25 +82,19 @@ def ten_thousand(folder):
     option = prior_option(*prior)
     for _ in range(2):  # the first compiles
         cost, summary = mixed_command(*files, "--formula", "y ~ sex", "--prior", option)
-    for_r = folder / "r-records.csv", folder / "r-pedigree.csv"
-    herd.records.rename(columns={"id": "animal"}).to_csv(for_r[0], index=False)
-    herd.pedigree[["id", "dam", "sire"]].replace("0", "NA").to_csv(for_r[1], index=False)
-    theirs = mcmcglmm(for_r, ["y"], ["animal"], prior, 200, 1800)
+    for_r = write_for_mcmcglmm(herd, folder)
+    theirs = mcmcglmm_rate(for_r, ["y"], ["animal"], prior, 200, 1800)
     job = "10,000 animals: ESS/s of h2; our whole process until converged, the peer's sampling"
-    yield beside(job, rate(cost.cpu, heritabilities(summary)), "MCMCglmm", theirs, 50)
+    yield beside(job, rate(cost.cpu, heritabilities(summary["parameters"])), "MCMCglmm", theirs, 50)
 
 
 def large(animals, sires, arguments, target, folder):
     _, files = save_herd(folder / "stock", animals=animals, generations=10, sires=sires, herds=200)
     model = ["--formula", "y ~ sex", "--random", "herd", *arguments]
-    cost, summary = mixed_command(*files, *model, "--out", folder / "fit")
+    cost, _ = mixed_command(*files, *model, "--out", folder / "fit")
     task = "BLUP" if "--variances" in arguments else "until converged"
-    job = f"{animals:,} animals, {sires:,} sires a generation, {task}: wall; CPU; memory"
-    yield row(job, usage(cost) + ", not converged" * (not summary["converged"]), target=target)
-
-
-def usage(cost):
-    return f"{cost.wall:.0f} s; {cost.cpu:.0f} s; {cost.gigabytes:.2f} GB"
+    job = f"{animals:,} animals, {sires:,} sires a generation, {task}"
+    yield row(job, usage(cost), target=target)
 
 
 KNOWN = ["--variances", "animal=0.3,herd=0.1,residual=0.6"]

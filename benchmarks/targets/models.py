@@ -4,16 +4,17 @@ import sys
 from functools import partial
 
 import gamete
-from benchmarks.measure import REFERENCE, cpu_seconds, process, r_script, race, row
+from benchmarks.measure import cpu_seconds, process
+from benchmarks.peers.r import r_script
+from benchmarks.targets.rows import REFERENCE, race, row
 from tests.models import curves
 
 JAGS_ITERATIONS = 500_000
 
 
 def run(folder):
-    script = partial(process, sys.executable, "-m", "benchmarks.pines")
-    first = script("Python", "Carlin-Chib", 500, 1, NUMBA_CACHE_DIR=str(folder / "models"))
-    yield row("Pines by Carlin-Chib, first run, wall", f"{first.wall:.0f} s")
+    script = partial(process, sys.executable, "-m", "benchmarks.targets.pines")
+    script("Python", "Carlin-Chib", 500, 1)
     script("Python", "reversible jump", 500, 1)
     jags = r_script("pines.R", REFERENCE / "classics" / "pines.csv", JAGS_ITERATIONS)
     for functions, method, draws in [

@@ -3,7 +3,8 @@
 from threadpoolctl import threadpool_limits
 
 import gamete
-from benchmarks.measure import REFERENCE, cpu_seconds, row
+from benchmarks.measure import cpu_seconds
+from benchmarks.targets.rows import REFERENCE, row
 
 VERSIONS = {"family_printed_table": "homozygote-blind", "family_corrected_table": "adjacent"}
 SOURCE = {"covar": "x", "method": "em", "prior": "source", "frequency": 0.5}

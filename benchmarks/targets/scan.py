@@ -8,8 +8,12 @@ import numpy as np
 import pandas as pd
 
 import gamete
-from benchmarks.crosses import HYPER, f2_file
-from benchmarks.measure import RSCRIPT_QTL2, cpu_seconds, gamete_command, r_script, race, row
+from benchmarks.measure import cpu_seconds, gamete_command
+from benchmarks.peers.r import RSCRIPT_QTL2, r_script
+from benchmarks.simulated import (
+    f2_file,
+)
+from benchmarks.targets.rows import HYPER, race, row, usage
 
 HK = ("--method", "hk")
 
@@ -32,8 +36,8 @@ def run(folder):
 
     traits = write_traits(folder, cross, 20_000, missing=0.02)
     cost = gamete_command("scan", dense, *HK, "--phenotypes", traits, "--out", folder / "traits")
-    job = "Dense F2, 20,000 traits with gaps, with report, wall"
-    yield row(job, f"{cost.wall:.0f} s, {cost.gigabytes:.1f} GB", target="2 GB")
+    job = "Dense F2, 20,000 traits with gaps, with report"
+    yield row(job, usage(cost), target="2 GB")
 
 
 def ours(*arguments, repeats=3):

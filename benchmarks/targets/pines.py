@@ -6,7 +6,8 @@ from dataclasses import replace
 from numba import njit
 
 import gamete
-from benchmarks.measure import REFERENCE, cpu_seconds
+from benchmarks.measure import cpu_seconds
+from benchmarks.targets.rows import REFERENCE
 from tests.models import classics
 
 functions, method, draws, calls = sys.argv[1:]

@@ -3,8 +3,12 @@
 from functools import partial
 
 import gamete
-from benchmarks.crosses import HYPER, f2_file
-from benchmarks.measure import cpu_seconds, gamete_command, r_script, race, row
+from benchmarks.measure import cpu_seconds, gamete_command
+from benchmarks.peers.r import r_script
+from benchmarks.simulated import (
+    f2_file,
+)
+from benchmarks.targets.rows import HYPER, race, row, usage
 
 # qtlbim can no longer be installed: these are its stated effective draws of the count a second.
 QTLBIM = {
@@ -22,8 +26,6 @@ def run(folder):
     gamete_command("qtl", "--example")
     later = gamete_command(*hyper, repeats=3)
     yield row("hyper to converged pairs with report, wall", f"{later.wall:.1f} s", target="5 s")
-    listeria = gamete_command("qtl", HYPER.with_name("listeria.csv"), "--out", folder / "listeria")
-    yield row("listeria, censored, with report, wall", f"{listeria.wall:.1f} s")
     yield row("`--help`, wall", f"{gamete_command('--help', repeats=5).wall:.2f} s", target="0.3 s")
 
     dense = f2_file(folder)
@@ -36,8 +38,6 @@ def run(folder):
     theirs = r_script("stepwise.R", dense)
     job = "Dense F2, file to converged main effects, CPU"
     yield race(job, ours.cpu, "R/qtl `stepwiseqtl`", theirs and theirs.cpu, "4")
-    seconds, _ = cpu_seconds(partial(gamete.map_qtl, dense, no_epistasis=True))
-    yield row("The same through `map_qtl`, CPU", f"{seconds:.2f} s")
 
     gamete_command("qtl", HYPER, "--method", "bic")
     bic = gamete_command("qtl", dense, "--method", "bic")
@@ -45,8 +45,7 @@ def run(folder):
     yield race(job, bic.cpu, "R/qtl `stepwiseqtl`", theirs and theirs.cpu, "2")
 
     large = gamete_command("qtl", f2_file(folder, 2000, 2500), "--out", folder / "large")
-    cost = f"{large.wall:.0f} s, {large.gigabytes:.1f} GB"
-    yield row("2,000 by 50,000 markers with report, wall", cost, target="120 s, 4 GB")
+    yield row("2,000 by 50,000 markers with report", usage(large), target="120 s, 4 GB")
 
 
 def efficiency(name, cross, draws, epistasis):

@@ -1,17 +1,23 @@
 """CPU time and peak memory to read large pedigree and genotype files, each in a new process."""
 
-import multiprocessing
-import resource
-import tempfile
-import time
-from pathlib import Path
+import sys
 
 import numpy as np
 import pandas as pd
 
-from gamete import read_pedigree
+from benchmarks.measure import process
+from benchmarks.targets.rows import row
 
 ROWS, PEOPLE, MARKERS, SITES = 1_000_000, 4_000, 100_000, 1_000
+_READ = """
+import sys, time
+from gamete import read_pedigree
+began = time.process_time()
+found = read_pedigree(sys.argv[1], genotypes=sys.argv[2] or None).genotypes()
+for _ in found.blocks(500) if found else ():
+    pass
+print(time.process_time() - began)
+"""
 
 
 def write_files(folder):
@@ -36,21 +42,9 @@ def write_files(folder):
     (folder / "set.vcf").write_text("\n".join(rows).replace(" ", "\t") + "\n")
 
 
-def measure(path, genotypes=None):
-    start = time.process_time()
-    found = read_pedigree(path, genotypes=genotypes).genotypes()
-    for _ in found.blocks(500) if found else ():
-        pass
-    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"{(genotypes or path).name}: {seconds:.1f} s, {peak / 1024:.0f} MB")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        jobs = [(write_files, folder), (measure, folder / "alone.fam", folder / "set.vcf")]
-        jobs += [(measure, folder / file) for file in ("set.bed", "numbers.csv", "names.csv")]
-        for target, *arguments in jobs:
-            process = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
-            process.start()
-            process.join()
+def run(folder):
+    write_files(folder)
+    for name in ("set.vcf", "set.bed", "numbers.csv", "names.csv"):
+        files = (folder / "alone.fam", folder / name) if "vcf" in name else (folder / name, "")
+        cost = process(sys.executable, "-c", _READ, *files)
+        yield row(f"Reading {name}, CPU", f"{float(cost.output):.1f} s, {cost.gigabytes:.2f} GB")

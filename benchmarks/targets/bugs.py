@@ -8,8 +8,12 @@ import sys
 from functools import partial
 
 import gamete
-from benchmarks.bugs_jags import best_jags, example_in_jags, least_ess, write_dump
-from benchmarks.measure import gamete_command, process, row
+from benchmarks.measure import gamete_command, process
+from benchmarks.peers.jags import best_jags, example_in_jags, write_example
+from benchmarks.peers.samplers import (
+    least_ess,
+)
+from benchmarks.targets.rows import row
 from tests.bugs import examples
 from tests.bugs.classics import find_classics
 
@@ -34,7 +38,7 @@ def speed(fit, names, seconds):
     draws = min(MOST_DRAWS, int(PILOT_DRAWS * seconds / _sampling(result)))
     if draws > 1.5 * PILOT_DRAWS:
         result = run(draws=draws)
-    return least_ess({name: result.parameters[name] for name in names}) / _sampling(result)
+    return least_ess(result.parameters[name] for name in names) / _sampling(result)
 
 
 def _sampling(result):
@@ -67,16 +71,11 @@ def mean(_):
     yield row(f"{job}, the worst ({worst})", "", "JAGS", _ratios[worst], "0.5")
 
 
-def write_files(example, folder):
-    (model := folder / "ours.bug").write_text(example.model)
-    return model, write_dump(folder / "ours.R", example.data)
-
-
 def large(title, build, jags_size, jags_seconds, folder):
     """`jags_size` is the largest that JAGS compiles in about half a minute."""
     get_ready = partial(process, sys.executable, "-c", _GET_READY)
-    get_ready(*write_files(build(), folder))  # fills the cache of kernels
-    cost = get_ready(*write_files(build(LARGE), folder))
+    get_ready(*write_example(build(), folder))  # fills the cache of kernels
+    cost = get_ready(*write_example(build(LARGE), folder))
     job = f"{title}, N = {LARGE:,}"
     ours = f"{float(cost.output):.1f} s (whole process {cost.cpu:.1f} s)"
     yield row(f"{job}, file to first draws, CPU", ours, target="2 s")
@@ -94,7 +93,7 @@ def large(title, build, jags_size, jags_seconds, folder):
 def small(folder):
     """Another model goes first, so that the kernels are cached and this one is new."""
     for build in (examples.random_intercepts, examples.meta_analysis):
-        model, data = write_files(build(), folder)
+        model, data = write_example(build(), folder)
         cost = gamete_command("bugs", model, "--data", data)
     ours = f"{cost.wall:.1f} s (CPU {cost.cpu:.1f} s)"
     yield row("A new small model to convergence, whole process, wall", ours, target="4 s")
