@@ -17,7 +17,7 @@ FEW_FAMILIES = 10
 EM_STEPS = (
     "1. E step: peel each family for the mean and covariance of its true genotypes. M step: a "
     "ridge regression on those moments, and error rates from the expected miscalls. "
-    "docs/family.md has the formulas.\n2. The implementation is `gamete family --method em`.\n"
+    "docs/family-method.md has the formulas.\n2. The code is `gamete family --method em`.\n"
 )
 
 

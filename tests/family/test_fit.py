@@ -248,7 +248,7 @@ def test_the_docs_show_what_the_script_prints(reference_data, capsys):
     main([str(reference_data / "pedigrees" / "family_printed_table")])
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
     assert len(rows) == 26
-    assert set(rows) <= set((ROOT / "docs" / "family.md").read_text(encoding="utf-8").splitlines())
+    assert set(rows) <= set((ROOT / "docs" / "family-course.md").read_text("utf-8").splitlines())
 
 
 def test_the_layout_of_x_y_and_o_gives_the_covariate(data):
