@@ -22,6 +22,7 @@ def scan(
     min_lod: float | None = None,
     curves: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     reading: Reading | None = None,
     markers: Markers | None = None,
     output: Output | None = None,
@@ -56,5 +57,7 @@ def scan(
         Keep every LOD curve, however many the traits.
     jobs
         Threads (all cores). The result is the same for any number.
+    scheduler
+        Address of a Dask cluster to do the work. The result is the same.
     """
     return call(gamete.scan_genome, locals())

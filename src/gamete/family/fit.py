@@ -104,6 +104,7 @@ def fit_family(
             polygenic=polygenic,
             within_family=within_family,
             jobs=settings.jobs,
+            scheduler=settings.scheduler,
             provenance=Provenance(plain(options), None, families.sources),
             trait_name=measured.name,
             exclude=taken,

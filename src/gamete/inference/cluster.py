@@ -1,6 +1,7 @@
 """Where tasks run: on threads here, or on a Dask cluster, behind one interface."""
 
 import re
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError
+from gamete.inference.progress import work_until
 
 Value = TypeVar("Value")
 
@@ -36,10 +38,28 @@ class Pool(Protocol):
     def submit(self, function: Callable[..., Value], /, *args: Any) -> Future[Value]: ...
 
 
+class Memo:
+    """To share among tasks: what they all need and had better build than be sent."""
+
+    def __init__(self) -> None:
+        self._built: dict[Callable[..., Any], Any] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, ()
+
+    def get(self, build: Callable[..., Value], *args: Any) -> Value:
+        """`build(*args)`, once on each worker. The tasks must all give the same `args`."""
+        with self._lock:
+            if build not in self._built:
+                self._built[build] = build(*args)
+            return self._built[build]
+
+
 class _Threads(ThreadPoolExecutor):
     def __init__(self, width: int) -> None:
-        super().__init__(width)
-        self.width = width
+        self.width, self.cancelled = width, threading.Event()
+        super().__init__(width, initializer=work_until, initargs=(self.cancelled,))
 
     def share(self, value: Any) -> Any:
         return value
@@ -57,7 +77,8 @@ def open_pool(threads: int, scheduler: str | None = None) -> Iterator[Pool]:
         try:
             yield pool
         finally:
-            pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for the tasks under way
+            pool.cancelled.set()
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from gamete.core.version import __version__
+from gamete.inference.progress import work_until
 
 RELEASE = f"gamete {__version__} on Python {sys.version_info.major}.{sys.version_info.minor}"
 
@@ -28,13 +29,13 @@ class _Store:
 
     def __init__(self, run: str) -> None:
         self.values: dict[int, Any] = {}
-        self.used = time.monotonic()
+        self.used, self.tasks = time.monotonic(), set[int]()  # the latter by thread
         self.closed = threading.Event()
         threading.Thread(target=self._expire, args=(run,), daemon=True).start()
 
     def _expire(self, run: str) -> None:
         while not self.closed.wait(_IDLE_SECONDS):
-            if time.monotonic() - self.used > _IDLE_SECONDS:
+            if not self.tasks and time.monotonic() - self.used > _IDLE_SECONDS:
                 forget(run)
 
 
@@ -42,15 +43,16 @@ _stores: dict[str, _Store] = {}
 _lock = threading.Lock()
 
 
-def _values(run: str) -> dict[int, Any]:
+def _store(run: str) -> _Store:
     with _lock:
         if run not in _stores:
             _stores[run] = _Store(run)
         _stores[run].used = time.monotonic()
-        return _stores[run].values
+        return _stores[run]
 
 
 def forget(run: str) -> None:
+    """Drop its values, and interrupt its tasks."""
     if store := _stores.pop(run, None):
         store.closed.set()
 
@@ -61,7 +63,7 @@ def require(release: str) -> None:
 
 
 def keep(run: str, key: int, pickled: bytes) -> None:
-    _values(run).setdefault(key, pickle.loads(pickled))
+    _store(run).values.setdefault(key, pickle.loads(pickled))
 
 
 def perform(run: str, needed: set[int], live: set[int], pickled: bytes) -> tuple[str, Any]:
@@ -69,19 +71,23 @@ def perform(run: str, needed: set[int], live: set[int], pickled: bytes) -> tuple
     import cloudpickle
     from distributed import get_worker
 
-    values = _values(run)
-    held = values.copy()
+    store = _store(run)
+    held = store.values.copy()
     for key in held.keys() - live:
         if key < max(live, default=0):  # a later one was shared after this task was sent
-            values.pop(key, None)
+            store.values.pop(key, None)
     if lacking := needed - held.keys():
         return "lacks", (get_worker().address, sorted(lacking))
     unpickler = _Unpickler(io.BytesIO(pickled))
     unpickler.shared = held
     task: Callable[[], Any] = unpickler.load()
     _limit_blas(len(sys.modules))
+    work_until(store.closed)
+    store.tasks.add(threading.get_ident())
     try:
         return "done", dumps(task())
+    except KeyboardInterrupt:  # the run has left; Dask would end the worker
+        return "failed", pickle.dumps(InterruptedError("The task was cancelled."))
     except Exception as error:
         error.add_note(f"On the worker {get_worker().address}:\n{traceback.format_exc()}")
         try:
@@ -89,6 +95,10 @@ def perform(run: str, needed: set[int], live: set[int], pickled: bytes) -> tuple
         except Exception:
             failure = pickle.dumps(RuntimeError(traceback.format_exc()))
         return "failed", failure
+    finally:
+        store.used = time.monotonic()
+        store.tasks.discard(threading.get_ident())
+        work_until(None)
 
 
 @functools.lru_cache(maxsize=1)

@@ -1,10 +1,18 @@
 """One line of progress on standard error, shown on a terminal only."""
 
 import sys
+import threading
 import time
 from typing import Self
 
 _QUIET_SECONDS = 0.5
+
+_thread = threading.local()
+
+
+def work_until(cancelled: threading.Event | None) -> None:
+    """Make this a pool's thread: progress is not shown here, and is where a task gets Ctrl-C."""
+    _thread.cancelled = cancelled
 
 
 class StatusLine:
@@ -21,6 +29,10 @@ class StatusLine:
             self._write("")
 
     def show(self, text: str) -> None:
+        if cancelled := getattr(_thread, "cancelled", None):
+            if cancelled.is_set():
+                raise KeyboardInterrupt
+            return
         elapsed = time.monotonic() - self._began
         if elapsed > _QUIET_SECONDS and sys.stderr.isatty():
             self._write(f"{self._label}: {text}, {elapsed:.0f} s")

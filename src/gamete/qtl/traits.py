@@ -11,6 +11,7 @@ from gamete.core.options import Names, split_names
 from gamete.genetics.cross import Cross
 
 TRANSFORMS = ("none", "log", "rank")
+LARGEST = 1e150  # beyond it, or with a range below its inverse, a variance is no longer a number
 
 _FEWEST_SPARE = 5  # individuals beyond the number of covariates
 _MOST_LEVELS = 200
@@ -85,6 +86,12 @@ def refuse_unusable(cross: Cross, faults: dict[str, str]) -> None:
     for fault in faults.values():
         problems.add("traits that cannot be mapped", fault)
     problems.raise_if_any()
+
+
+def refuse_failed(cross: Cross, names: Sequence[str], failures: dict[str, str]) -> None:
+    """If the fit of every trait failed."""
+    if len(failures) == len(names):
+        refuse_unusable(cross, {name: f"{name}: {why}" for name, why in failures.items()})
 
 
 def code_words(cross: Cross, pheno: Names) -> Cross:
@@ -171,8 +178,16 @@ def prepare_trait(
             f"{' and every covariate' if covariates.columns else ''}, which is too few to map it."
         )
     values = _transform(name, raw[observed], cross.phenotypes.index[observed], transform)
+    if abs(values[worst := np.abs(values).argmax()]) > LARGEST:
+        raise InputError(
+            f"Trait {name!r} is {values[worst]:g} for individual "
+            f"{cross.phenotypes.index[observed][worst]}, which is too large to square. Check the "
+            "record, or rescale the trait."
+        )
     if np.ptp(values) == 0:
         raise InputError(f"Trait {name!r} has one value throughout, so there is nothing to map.")
+    if np.ptp(values) < 1 / LARGEST:
+        raise InputError(f"The values of {name!r} differ too little to square. Rescale the trait.")
 
     given = {key: column[observed] for key, column in covariates.columns.items()}
     automatic = {k: x[observed] for k, x in x_covariates(cross).items()}

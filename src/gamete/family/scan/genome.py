@@ -1,13 +1,10 @@
 """`gamete family --scan`, from families to a result."""
 
 import itertools
-from collections import deque
 from collections.abc import Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError, require_range
 from gamete.core.result import Provenance
@@ -23,6 +20,7 @@ from gamete.formats.pedigrees import Families
 from gamete.genetics.calls import Calls
 from gamete.genetics.miscalls import FIXED, KINDS, MISSING, ErrorModel
 from gamete.inference.chains import count_jobs
+from gamete.inference.cluster import Pool, in_order, open_pool
 from gamete.inference.progress import StatusLine
 
 _BLOCK_CALLS = 500_000
@@ -41,6 +39,7 @@ def scan_families(
     polygenic: bool = True,
     within_family: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     provenance: Provenance,
     trait_name: str = "the trait",
     exclude: Collection[str] = (),
@@ -59,7 +58,7 @@ def scan_families(
     blocks = genotypes.blocks(max(_BLOCK_CALLS // len(families), 1))
     if not likelihoods:
         blocks = (Calls(block.markers, block.calls) for block in blocks)
-    with threadpool_limits(1):  # which keeps every sum in one order, whatever the threads
+    with open_pool(threads, scheduler) as pool:
         null = NullModel(families.pedigree, trait, covariates, polygenic)
         pedigree, costly = cut_costly(families.pedigree)
         first, sample = _sample(blocks)
@@ -74,7 +73,7 @@ def scan_families(
         table = errors.table(rates)
         within = WithinTest(families.pedigree, trait, covariates, table) if within_family else None
         scanner = Scanner(pedigree, null, table, frequency, within)
-        rows = finish_table(_scan_blocks(scanner, itertools.chain(first, blocks), threads))
+        rows = finish_table(_scan_blocks(scanner, itertools.chain(first, blocks), pool))
 
     kind = next(name for name, code in KINDS.items() if code == errors.kind)
     kind = kind if errors.rates or (table == np.eye(3)).all() else "table"
@@ -123,15 +122,11 @@ def _sample(blocks: Iterator[Calls]) -> tuple[list[Calls], np.ndarray]:
     return read, np.array(rows[:: max(len(rows) // wanted, 1)][:wanted])
 
 
-def _scan_blocks(scanner: Scanner, blocks: Iterator[Calls], threads: int) -> pd.DataFrame:
+def _scan_blocks(scanner: Scanner, blocks: Iterator[Calls], pool: Pool) -> pd.DataFrame:
     """Only a few blocks are read ahead, so memory does not grow with the file."""
-    done = [scanner.scan(next(blocks))]  # alone, as it builds the tables that the others share
-    waiting: deque[Future[pd.DataFrame]] = deque()
-    with ThreadPoolExecutor(threads) as pool, StatusLine("Scanning") as status:
-        for block in blocks:
-            waiting.append(pool.submit(scanner.scan, block))
-            if len(waiting) > threads:
-                done.append(waiting.popleft().result())
-                status.show(f"{len(done) * len(done[0]):,} markers")
-        done += [future.result() for future in waiting]
+    shared, done = pool.share(scanner), []
+    with StatusLine("Scanning") as status:
+        for rows in in_order(pool, Scanner.scan, ((shared, block) for block in blocks)):
+            done.append(rows)
+            status.show(f"{len(done) * len(done[0]):,} markers")
     return pd.concat(done, ignore_index=True)

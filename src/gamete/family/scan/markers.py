@@ -1,7 +1,5 @@
 """From a block of calls to its rows of the scan."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -14,6 +12,7 @@ from gamete.genetics.calls import Calls
 from gamete.genetics.miscalls import MISSING, call_evidence
 from gamete.genetics.pedigree import Pedigree
 from gamete.genetics.peeling import Peeler
+from gamete.inference.cluster import Memo
 
 TESTED, NOT_AUTOSOMAL = "tested", "not autosomal"
 
@@ -34,22 +33,14 @@ class Scanner:
     ) -> None:
         self.pedigree, self.null, self.table = pedigree, null, table
         self.frequency, self.within = frequency, within
-
-    @cached_property
-    def from_calls(self) -> Expecter:
-        return Expecter(self.pedigree, self.table)
-
-    @cached_property
-    def from_likelihoods(self) -> Expecter:
-        return Expecter(self.pedigree)
-
-    @cached_property
-    def peeler(self) -> Peeler:
-        return Peeler(self.pedigree)
+        self.memo = Memo()
 
     def scan(self, block: Calls) -> pd.DataFrame:
         markers, calls, likelihoods = block
-        expecter = self.from_calls if likelihoods is None else self.from_likelihoods
+        if likelihoods is None:
+            expecter = self.memo.get(Expecter, self.pedigree, self.table)
+        else:
+            expecter = self.memo.get(self._without_table)
         expected = expecter.expect(calls, self.frequency, likelihoods)
         fits = self.null.fit(expected.copies)
         is_called = calls != MISSING if likelihoods is None else np.ptp(likelihoods, axis=2) > 0
@@ -86,6 +77,9 @@ class Scanner:
         rows |= {"status": status} | tally_sexes(calls, self.pedigree.sex)
         return pd.concat([labels, pd.DataFrame(rows)], axis=1)
 
+    def _without_table(self) -> Expecter:
+        return Expecter(self.pedigree)
+
     def _refine(self, block: Calls, expected: Expected, fits: Fits, marker: int) -> bool:
         """Replace the marker's entries in `fits`, if that is worth doing."""
         if block.log_likelihoods is None:
@@ -93,6 +87,7 @@ class Scanner:
         else:
             evidence = block.log_likelihoods[marker].astype(float)
         frequency, effect = expected.frequency[marker], fits.effect[marker]
-        if found := refit(self.peeler, self.null, evidence, frequency, effect, fits.se[marker]):
+        peeler = self.memo.get(Peeler, self.pedigree)
+        if found := refit(peeler, self.null, evidence, frequency, effect, fits.se[marker]):
             fits.effect[marker], fits.se[marker], fits.gain[marker] = found
         return found is not None

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from gamete.genetics.cross import Cross
-from gamete.qtl.inputs import stack_tables
 from gamete.qtl.scan.engine import Engine
 from gamete.qtl.scan.likelihood import Likelihood, split_trait
 from gamete.qtl.scan.mixture import posterior_weights
@@ -29,22 +28,19 @@ def label(place: dict[str, Any]) -> str:
 
 
 def describe_peaks(
-    cross: Cross, engine: Engine, traits: dict[str, dict[str, Any]]
+    cross: Cross, engine: Engine, name: str, peaks: list[dict[str, Any]]
 ) -> dict[str, pd.DataFrame]:
-    """The tables `effects` and `genotypes`, at the highest peaks of the strongest traits."""
+    """The tables `effects` and `genotypes`, at a trait's highest peaks."""
     spans = {s.chromosome.name: (region, s) for region in engine.regions for s in region.spans}
-    tables = {}
-    for name in strongest(traits):
-        trait, found = engine.phenotypes.names.index(name), {}
-        for peak in sorted(traits[name]["peaks"], key=lambda x: -x["lod"])[:PEAKS_IN_DETAIL]:
-            region, span = spans[peak["chr"]]
-            prior = span.probabilities[np.searchsorted(span.positions, peak["pos"])]
-            found[label(peak)] = _describe(cross, engine, trait, region, prior)
-        tables[name] = {
-            key: pd.concat({k: x[which] for k, x in found.items()}, names=["peak"]).reset_index(0)
-            for which, key in enumerate(("effects", "genotypes") if found else ())
-        }
-    return stack_tables(tables)
+    trait, found = engine.phenotypes.names.index(name), {}
+    for peak in sorted(peaks, key=lambda x: -x["lod"])[:PEAKS_IN_DETAIL]:
+        region, span = spans[peak["chr"]]
+        prior = span.probabilities[np.searchsorted(span.positions, peak["pos"])]
+        found[label(peak)] = _describe(cross, engine, trait, region, prior)
+    return {
+        key: pd.concat({k: x[which] for k, x in found.items()}, names=["peak"]).reset_index(0)
+        for which, key in enumerate(("effects", "genotypes") if found else ())
+    }
 
 
 def _describe(

@@ -1,14 +1,13 @@
 """The classical genome scan, from a cross to a result."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError, choose, require_range
@@ -16,12 +15,16 @@ from gamete.core.options import Names, split_names
 from gamete.core.result import Provenance
 from gamete.core.storage import REPORT, check_writable
 from gamete.formats.table import TableSource
+from gamete.genetics.cross import Cross
 from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.cluster import open_pool
 from gamete.inference.progress import StatusLine
+from gamete.qtl.failures import Failure
 from gamete.qtl.inputs import CrossSource, describe_cross, open_cross, stack_tables
+from gamete.qtl.scan.crew import Crew
 from gamete.qtl.scan.design import gather_covariates
-from gamete.qtl.scan.effects import describe_peaks
+from gamete.qtl.scan.effects import describe_peaks, strongest
 from gamete.qtl.scan.engine import Engine
 from gamete.qtl.scan.mixed import Kinship
 from gamete.qtl.scan.pair_grid import build_track, plan_tracks
@@ -30,13 +33,15 @@ from gamete.qtl.scan.permutations import Permutations
 from gamete.qtl.scan.phenotypes import choose_model, prepare_phenotypes
 from gamete.qtl.scan.regions import Region, build_regions
 from gamete.qtl.scan.result import ScanResult
-from gamete.qtl.scan.summary import TABLES, add_pairs, summarise
+from gamete.qtl.scan.single import scan_loci
+from gamete.qtl.scan.summary import TABLES, Summaries, add_pairs, leave_out, summarise
 from gamete.qtl.selective import is_selective, typing_strata
-from gamete.qtl.traits import TRANSFORMS, choose_covariates, code_words
+from gamete.qtl.traits import TRANSFORMS, choose_covariates, code_words, refuse_failed
 
 _MOST_PERMUTATIONS = 1_000_000
 _FEW_TRAITS, _FEW_POINTS, _MOST_POINTS = 10, 250_000, 10_000_000
 _MOST_TRAITS_IN_PAIRS = 200
+_ROOM = 1e9  # bytes of genotype probabilities, times the threads that may each copy them
 
 
 def scan_genome(
@@ -63,6 +68,7 @@ def scan_genome(
     map_function: str = MarkerModel.map_function,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
+    scheduler: str | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
 ) -> ScanResult:
@@ -92,34 +98,31 @@ def scan_genome(
             "With --pairs, the count of traits", len(chosen.names), 1, _MOST_TRAITS_IN_PAIRS
         )
     typing = typing_strata(data)
+    threads, tests = count_jobs(jobs), Permutations(permutations, seed, typing)
 
-    with _threads(jobs) as pool, StatusLine("Scanning") as status:
-        regions = build_regions(data, marker_model, step, pool)
-        tests = Permutations(permutations, seed, typing, pool, status.show)
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as here:
+        regions = build_regions(data, marker_model, step, here)
         engine = Engine(
             phenotypes=chosen,
             regions=regions,
+            keep_curves=_keeps_curves(curves, len(chosen.names), regions),
+            tracks=list(here.map(partial(build_track, data, marker_model), plans)),
             adjustments=gather_covariates(data, covariates, regions),
             method=method,
-            keep_curves=_keeps_curves(curves, len(chosen.names), regions),
-            kinship=Kinship(data, regions, pool) if kinship else None,
-            permutations=tests if permutations else None,
+            kinship=Kinship(data, regions, here) if kinship else None,
+            permutations=tests,
             min_lod=min_lod,
-            pool=pool,
-            show=status.show,
         )
-        traits, tables = summarise(engine, engine.run())
-        tables |= describe_peaks(data, engine, traits)
-        tracks = list(pool.map(partial(build_track, data, marker_model), plans))
-        pair_tables = {}
-        for index, name in enumerate(chosen.names if pairs else ()):
-            add_pairs(traits[name], found := scan_pairs(engine, tracks, index))
-            pair_tables[name] = {"pairs": found.table, "pair_map": found.map}
+    size = sum(region.probabilities.nbytes for region in regions) + 32 * kinship * len(data) ** 2
+    has_room = scheduler is not None or size * threads < _ROOM
+    with open_pool(threads, scheduler) as pool, StatusLine("Scanning") as status:
+        crew = Crew(engine, status, pool, pool.share(engine), has_room)
+        traits, tables, failed = _scan_traits(data, crew)
 
     summary: dict[str, Any] = {
         "cross": describe_cross(data),
         "traits": traits,
-        "skipped": chosen.skipped,
+        "skipped": chosen.skipped | failed,
         "permutations": {"X" if r.is_x else "autosomes": tests.count_for(r.share) for r in regions},
         "typing_strata": np.bincount(typing).tolist(),
         "selective_typing": any(is_selective(typing, x) for x in chosen.values[:_FEW_TRAITS]),
@@ -144,22 +147,42 @@ def scan_genome(
         "step": step,
         **asdict(marker_model),
     }
-    tables |= stack_tables(pair_tables)
     result = ScanResult(summary, tables, Provenance(settings, seed, data.sources))
     if out is not None:
         result.save(out)
     return result
 
 
-@contextmanager
-def _threads(jobs: int | None) -> Iterator[Executor]:
-    """One BLAS thread under each keeps every sum in the same order, whatever their number."""
-    pool = ThreadPoolExecutor(count_jobs(jobs))
-    try:
-        with threadpool_limits(1):
-            yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for the blocks under way
+def _scan_traits(
+    cross: Cross, crew: Crew
+) -> tuple[Summaries, dict[str, pd.DataFrame], dict[str, str]]:
+    """The summaries and tables of the traits that came through, and why each other did not."""
+    engine, names, findings = crew.engine, crew.engine.phenotypes.names, scan_loci(crew)
+    failed = {names[trait]: reason for trait, reason in sorted(findings.failures.items())}
+    refuse_failed(cross, names, failed)
+    traits, tables = summarise(engine, findings)
+    leave_out(failed, traits, tables)
+
+    def describe(_: Crew, name: str) -> dict[str, pd.DataFrame]:
+        return describe_peaks(cross, engine, name, traits[name]["peaks"])
+
+    details, paired = {}, {}
+    for name in strongest(traits):
+        if isinstance(described := crew.attempt(describe, name), Failure):
+            failed[name] = described.reason
+        else:
+            details[name] = described
+    left = [index for index, name in enumerate(names) if engine.tracks and name not in failed]
+    for index, found in crew.each_trait(scan_pairs, left):
+        if isinstance(found, Failure):
+            failed[names[index]] = found.reason
+        else:
+            add_pairs(traits[names[index]], found)
+            paired[names[index]] = {"pairs": found.table, "pair_map": found.map}
+    refuse_failed(cross, names, failed)
+    tables |= stack_tables(details) | stack_tables(paired)
+    leave_out(failed, traits, tables)
+    return traits, tables, failed
 
 
 def _check_combination(

@@ -1,6 +1,7 @@
 """The linear mixed model, with kinship from all chromosomes but the one being scanned."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Kinship:
             raise InputError(
                 f"--kinship takes up to {_MOST_INDIVIDUALS:,} individuals, not {len(cross):,}."
             )
-        self._cross = cross
+        self._cross = replace(cross, phenotypes=cross.phenotypes[[]])  # less to send to a cluster
         spans = [span for region in regions for span in region.spans]
         self._sites = sum(len(span.positions) for span in spans)
         self._total = sum(pool.map(self._sharing, spans))

@@ -1,6 +1,5 @@
 """The two-locus scan of one trait: its table, its map and its thresholds."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -8,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gamete.inference.cluster import Memo
+from gamete.qtl.scan.crew import Crew
 from gamete.qtl.scan.design import Design
 from gamete.qtl.scan.engine import Columns, Engine
-from gamete.qtl.scan.linear import unit_residuals
+from gamete.qtl.scan.linear import Maxima, unit_residuals
 from gamete.qtl.scan.pair_grid import Track
 from gamete.qtl.scan.pair_regression import Side, Surfaces
 from gamete.qtl.scan.pair_search import ADDITIVE, FULL, STATISTICS, Best, PairScan, best_of
@@ -29,37 +30,45 @@ class PairFindings(NamedTuple):
     thresholds: dict[bool, dict[str, dict[str, float]]]  # by whether a pair has the X
 
 
-def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
+class _Search(NamedTuple):
+    """A trait on the pairs of chromosomes with the X, or on those without."""
+
+    model: str
+    values: np.ndarray
+    design: Design
+    pairs: list[Pair]
+
+
+def scan_pairs(crew: Crew, trait: int) -> PairFindings:
     """The pairs of chromosomes with the X have their own null model and thresholds."""
-    values, model = engine.phenotypes.values[trait], engine.phenotypes.models[trait]
-    rows = np.flatnonzero(~np.isnan(values))
-    designs = {r.is_x: engine.adjustments.design(r.groups, rows) for r in engine.regions}
-    cell = max(sum(len(track.positions) for track in tracks) // _CELLS_OF_MAP, 1)
-    tables, cells, thresholds = [], [], {}
+    engine, tracks = crew.engine, crew.engine.tracks
+    regression = (engine.phenotypes.models[trait], engine.method) == ("normal", "hk")
+    individuals = np.count_nonzero(~np.isnan(engine.phenotypes.values[trait]))
     # On small regressions, threads would only queue for the interpreter.
-    work = len(rows) * np.mean([track.probabilities[..., 0].size for track in tracks]) ** 2
-    small = (model, engine.method) == ("normal", "hk") and work < _LEAST_THREADED
-    each: Callable[..., Iterator[Any]] = map if small else engine.pool.map
-
-    def search(pair: Pair) -> tuple[Best, bool, Columns]:
-        scan = PairScan(model, engine.method, *pair, values[None, rows])
-        surfaces = scan.surfaces()
-        best = best_of(surfaces)
-        return best, scan.polish(best), _pool(pair, surfaces, cell)
-
-    for with_x in designs:
-        if not (pairs := _list_pairs(tracks, designs, with_x)):
+    work = individuals * np.mean([track.probabilities[..., 0].size for track in tracks]) ** 2
+    searchers = replace(crew, pool=None) if regression and work < _LEAST_THREADED else crew
+    tables, cells, thresholds = [], [], {}
+    for with_x in (region.is_x for region in engine.regions):
+        if not (pairs := _list_pairs(tracks, with_x)):
             continue
-        found, doubts = [], []
-        for best, doubtful, pooled in each(search, pairs):
+        found, doubts, memo = [], [], searchers.memo()
+        tasks = ((memo, trait, with_x, pair) for pair in range(len(pairs)))
+        for best, doubtful, pooled in searchers.map(_search_pair, tasks):
             found.append(best)
             doubts.append(doubtful)
             cells.append(pooled)
-            engine.show(f"{len(found):,} of {len(pairs):,} pairs of chromosomes")
+            crew.status.show(f"{len(found):,} of {len(pairs):,} pairs of chromosomes")
+        del memo
         best = Best(np.vstack([x.lod for x in found]), np.vstack([x.sites for x in found]))
         tables.append(table := _tabulate(pairs, best).assign(doubtful=doubts))
-        if engine.permutations:
-            nulls = _permute(engine, model, pairs, designs[with_x], values[rows], with_x)
+        if engine.is_permuted:
+            autosomal = sum(region.share for region in engine.regions if not region.is_x) ** 2
+            share = 1 - autosomal if with_x else autosomal
+            largest = max(len(a.positions) * len(b.positions) for a, b in pairs)
+            most = _LARGEST_BLOCK if regression else _SLOW_BLOCK
+            block = min(1 + _CELLS_IN_BLOCK // largest, most)
+            maxima = crew.permute(_permuter, (trait, with_x), share, block).maxima
+            nulls = {name: Null(x, share) for name, x in zip(STATISTICS, maxima.T, strict=True)}
             thresholds[with_x] = {name: null.thresholds() for name, null in nulls.items()}
             for name, null in nulls.items():
                 table[name.replace("lod", "p")] = null.p_values(table[name].to_numpy())
@@ -68,24 +77,40 @@ def scan_pairs(engine: Engine, tracks: list[Track], trait: int) -> PairFindings:
     return PairFindings(table, pd.DataFrame(columns), thresholds)
 
 
-def _list_pairs(tracks: list[Track], designs: dict[bool, Design], with_x: bool) -> list[Pair]:
-    sides = [
-        Side(track, replace(designs[track.chromosome.is_x], null=designs[with_x].null))
-        for track in tracks
-        if with_x or not track.chromosome.is_x
-    ]
+def _list_pairs(tracks: list[Track], with_x: bool) -> list[tuple[Track, Track]]:
     return [
         (first, second)
-        for first, second in combinations_with_replacement(sides, 2)
-        if second.track.chromosome.is_x == with_x
-        and (first is not second or len(first.track.positions) > 1)
+        for first, second in combinations_with_replacement(tracks, 2)
+        if second.chromosome.is_x == with_x and (first is not second or len(first.positions) > 1)
     ]
 
 
-def _permute(
-    engine: Engine, model: str, pairs: list[Pair], design: Design, values: np.ndarray, with_x: bool
-) -> dict[str, Null]:
-    assert engine.permutations is not None
+def _prepare(engine: Engine, trait: int, with_x: bool) -> _Search:
+    values = engine.phenotypes.values[trait]
+    rows = np.flatnonzero(~np.isnan(values))
+    designs = {r.is_x: engine.adjustments.design(r.groups, rows) for r in engine.regions}
+    sides = {
+        track: Side(track, replace(designs[track.chromosome.is_x], null=designs[with_x].null))
+        for track in engine.tracks
+        if with_x or not track.chromosome.is_x
+    }
+    pairs = [(sides[one], sides[other]) for one, other in _list_pairs(engine.tracks, with_x)]
+    return _Search(engine.phenotypes.models[trait], values[rows], designs[with_x], pairs)
+
+
+def _search_pair(
+    engine: Engine, memo: Memo, trait: int, with_x: bool, index: int
+) -> tuple[Best, bool, Columns]:
+    model, values, _, pairs = memo.get(_prepare, engine, trait, with_x)
+    scan = PairScan(model, engine.method, *pairs[index], values[None])
+    surfaces = scan.surfaces()
+    best = best_of(surfaces)
+    cell = max(sum(len(track.positions) for track in engine.tracks) // _CELLS_OF_MAP, 1)
+    return best, scan.polish(best), _pool(pairs[index], surfaces, cell)
+
+
+def _permuter(engine: Engine, trait: int, with_x: bool) -> tuple[Maxima, list[np.ndarray]]:
+    model, values, design, pairs = _prepare(engine, trait, with_x)
     strata = find_strata(engine.permutations.typing, design, values)
     if model == "normal":
         values = unit_residuals(values[None], design.null)[0]
@@ -94,19 +119,13 @@ def _permute(
         scans = (PairScan(model, engine.method, *pair, values[orders]) for pair in pairs)
         return np.max([best_of(scan.surfaces()).statistics for scan in scans], axis=0)
 
-    autosomal = sum(region.share for region in engine.regions if not region.is_x) ** 2
-    share = 1 - autosomal if with_x else autosomal
-    largest = max(len(a.track.positions) * len(b.track.positions) for a, b in pairs)
-    regression = (model, engine.method) == ("normal", "hk")
-    block = min(1 + _CELLS_IN_BLOCK // largest, _LARGEST_BLOCK if regression else _SLOW_BLOCK)
-    found = engine.permutations.run(maxima, strata, share, block)
-    return {name: Null(column, share) for name, column in zip(STATISTICS, found.T, strict=True)}
+    return maxima, strata
 
 
-def _tabulate(pairs: list[Pair], best: Best) -> pd.DataFrame:
+def _tabulate(pairs: list[tuple[Track, Track]], best: Best) -> pd.DataFrame:
     columns: dict[str, Any] = {}
     for which in range(2):
-        tracks = [pair[which].track for pair in pairs]
+        tracks = [pair[which] for pair in pairs]
         columns[f"chr{which + 1}"] = [track.chromosome.name for track in tracks]
         for model, name in ((FULL, "pos"), (ADDITIVE, "pos_add")):
             sites = zip(tracks, best.sites[:, model, which], strict=True)

@@ -1,14 +1,11 @@
 """Permutation tests: who may swap values with whom, and the thresholds that follow."""
 
 import math
-from collections.abc import Callable
-from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 
 from gamete.qtl.scan.design import Design
-from gamete.qtl.scan.linear import Maxima
 
 LEVELS = (0.01, 0.05, 0.1)
 
@@ -69,28 +66,17 @@ class Null:
 
 @dataclass(frozen=True, eq=False)
 class Permutations:
-    """Blocks have their own random streams, so the maxima do not depend on the threads."""
+    """Blocks have their own random streams, so the maxima do not depend on where they run."""
 
     count: int
     seed: int
     typing: np.ndarray
-    pool: Executor
-    show: Callable[[str], None]
 
     def count_for(self, share: float) -> int:
         """A small region's threshold is further out in the tail, and needs more."""
         return math.ceil(self.count * min(max((1 - share) / share, 1), _MOST_EXTRA))
 
-    def run(self, maxima: Maxima, strata: list[np.ndarray], share: float, block: int) -> np.ndarray:
-        """The maxima, sorted along their first axis."""
-        count = self.count_for(share)
-
-        def run_block(start: int) -> np.ndarray:
-            rng = np.random.default_rng([self.seed, count, start])
-            return maxima(shuffle(strata, min(block, count - start), rng))
-
-        found = []
-        for part in self.pool.map(run_block, range(0, count, block)):
-            found.append(part)
-            self.show(f"{min(len(found) * block, count):,} of {count:,} permutations")
-        return np.sort(np.concatenate(found), axis=0)
+    def orders(self, strata: list[np.ndarray], count: int, start: int, block: int) -> np.ndarray:
+        """The block that begins at `start` among `count` permutations."""
+        rng = np.random.default_rng([self.seed, count, start])
+        return shuffle(strata, min(block, count - start), rng)

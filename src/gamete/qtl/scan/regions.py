@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,17 @@ class Region:
     probabilities: np.ndarray
     groups: np.ndarray  # [individual]: the sex and direction, where the region's genotypes differ
     share: float  # of the genome's length
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle would send the views as copies."""
+        places = [(span.chromosome, span.positions, span.marker) for span in self.spans]
+        return _restore, (self.is_x, places, self.probabilities, self.groups, self.share)
+
+
+def _restore(is_x: bool, places: list[Any], probabilities: np.ndarray, *rest: Any) -> Region:
+    views = np.split(probabilities, np.cumsum([len(place[1]) for place in places])[:-1])
+    spans = tuple(Span(c, x, m, view) for (c, x, m), view in zip(places, views, strict=True))
+    return Region(is_x, spans, probabilities, *rest)
 
 
 def build_regions(cross: Cross, model: MarkerModel, step: float, pool: Executor) -> list[Region]:

@@ -1,13 +1,15 @@
 """From the findings of a scan to its JSON and its tables."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gamete.qtl.scan.engine import Engine, Findings
+from gamete.qtl.scan.engine import Engine
 from gamete.qtl.scan.pairs import PairFindings
 from gamete.qtl.scan.regions import list_sites
+from gamete.qtl.scan.single import Findings
 
 TABLES = ["traits", "peaks", "scan", "effects", "genotypes", "thresholds", "heritability"]
 TABLES += ["pairs", "pair_map"]
@@ -56,7 +58,7 @@ def summarise(engine: Engine, findings: Findings) -> tuple[Summaries, dict[str, 
             summary["scan"] = _records(sites | {k: x[trait] for k, x in findings.curves.items()})
         tables["scan"] = _by_trait(names, sites, findings.curves)
     if findings.heritability:
-        left_out = [s.chromosome.name for region in engine.regions for s in region.spans]
+        left_out = [span.chromosome.name for span in engine.spans]
         shares = np.column_stack([findings.heritability[name] for name in left_out])
         for summary, row in zip(summaries, shares.tolist(), strict=True):
             summary["heritability"] = dict(zip(left_out, row, strict=True))
@@ -64,6 +66,13 @@ def summarise(engine: Engine, findings: Findings) -> tuple[Summaries, dict[str, 
     if findings.thresholds:
         tables["thresholds"] = _add_thresholds(summaries, names, findings)
     return dict(zip(names, summaries, strict=True)), tables
+
+
+def leave_out(names: Collection[str], traits: Summaries, tables: dict[str, pd.DataFrame]) -> None:
+    for name in names:
+        traits.pop(name, None)
+    for key, table in tables.items() if names else ():
+        tables[key] = table[~table["trait"].isin(list(names))].reset_index(drop=True)
 
 
 def _by_trait(
