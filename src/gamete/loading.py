@@ -50,8 +50,6 @@ class Kinds(Mapping[str, type[ReportedResult]]):
 def load(path: str | PathLike[str]) -> ReportedResult:
     """The result that `--out` or `save` wrote, given its folder or its result.json."""
     result = read(path, Kinds())
-    # A simulator keeps its data in files beside the result.
-    if read_data := getattr(result, "read_data", None):
-        place = Path(path).expanduser()
-        read_data(place if place.is_dir() else place.parent)
+    place = Path(path).expanduser()
+    result.read_data(place if place.is_dir() else place.parent)
     return result

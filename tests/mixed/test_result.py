@@ -28,7 +28,7 @@ def test_a_saved_result_comes_back_whole(saved):
 
 
 def test_a_table_that_is_absent_says_how_to_get_it(saved):
-    with pytest.raises(InputError, match=r"no table of random effects.*Name some terms"):
+    with pytest.raises(InputError, match=r"no table 'random_effects'.*Name some terms"):
         _ = saved[0].random_effects
 
 

@@ -159,7 +159,8 @@ def test_a_saved_result_opens_whole(tmp_path, options):
     for name, table in result.tables.items():
         pd.testing.assert_frame_equal(loaded.tables[name], table)
     assert loaded.posterior.identical(result.posterior)
-    assert loaded.extra_files()["report.html"] == (tmp_path / "report.html").read_text()
+    again = loaded.save(tmp_path / "again")
+    assert (again / "report.html").read_bytes() == (tmp_path / "report.html").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_the_terminal_shows_the_brief_sections():
         "  --  ------",
         "  bp   -1.23",
         f"  b        {MISSING}",
-        "  bp",
+        "  bp.",
     ]
 
 
@@ -106,7 +106,8 @@ def test_any_name_prints_in_any_encoding(encoding, monkeypatch):
     ("values", "spec", "cells"),
     [
         ([1234567, 2], None, ["1,234,567", "2"]),
-        ([0.99951, 0.25, -1e-9], None, ["1.000", "0.250", "0.000"]),
+        ([0.99951, 0.25, 1e-9, 0], None, ["1.000", "0.250", "< 0.001", "0.000"]),
+        ([0.5, -2e-4], None, ["0.500", "-0.000200"]),
         ([12.345, -5.0, 101.0], None, ["12.3", "-5.0", "101.0"]),
         ([12345.6, 101.0, 0.002], None, ["12,346", "101", "0.00200"]),
         ([1.234e-9, 0.0], None, ["1.23e-09", "0"]),
@@ -120,6 +121,27 @@ def test_any_name_prints_in_any_encoding(encoding, monkeypatch):
 def test_cells(values, spec, cells):
     table = Table(pd.DataFrame({"x": values}), formats={"x": spec} if spec else {})
     assert format_table(table, 10)[0][0].cells == cells
+
+
+@pytest.mark.parametrize(
+    ("rows", "cells"),
+    [
+        ([(9.7, 0.088, 9.53), (0.48, 0.4, -0.3)], ["9.700 0.088 9.530", "0.480 0.400 -0.300"]),
+        ([(0.3, 0.2, 0.1), (0.002, 1e-4, 0.0018)], ["0.30 0.20 0.10", "0.00200 0.00010 0.00180"]),
+        ([(2.5, 0.5, 1), (3.1e-9, 2e-10, 0)], ["2.50 0.50 1.00", "3.10e-09 2.00e-10 0"]),
+        ([(1234.56, 0.011, 1234.54)], ["1,234.560 0.011 1,234.540"]),
+        ([(500.4, 20_000.0, 0.0312)], ["500 20,000 0.0312"]),
+        ([(1.5, 0.0, 1.5), (0.25, np.nan, np.inf)], ["1.50 0 1.50", f"0.250 {MISSING} ∞"]),
+    ],
+)
+def test_estimates_are_as_precise_as_their_own_sd(rows, cells):
+    columns, _ = format_table(Table(pd.DataFrame(rows, columns=["Mean", "SD", "2.5%"])), 10)
+    assert list(map(" ".join, zip(*(x.cells for x in columns), strict=True))) == cells
+
+
+def test_numbers_given_as_text_line_up_and_names_do_not():
+    frame = pd.DataFrame({"BF": ["> 23.6", "2.4 ± 0.1"], "Chr": ["1", "4"], "At": ["1@3.5"] * 2})
+    assert [column.numeric for column in format_table(Table(frame), 9)[0]] == [True, False, False]
 
 
 def test_a_long_table_says_that_it_was_cut():

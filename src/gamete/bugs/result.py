@@ -24,26 +24,13 @@ class BugsResult(ReportedResult):
     """The posterior of a BUGS model, with its samplers, deviance and marginal likelihood."""
 
     kind = "bugs"
+    dic: dict[str, Any] | None
+    """With the keys "dic", "mean_deviance", "pd" and "method". None without data."""
+    samplers: list[dict[str, Any]]
+    evidence: dict[str, Any] | None
     # Neither is saved: the first would differ between equal runs, and the second holds the model.
     sampling_seconds: float | None = None
     _fit: "Fit | None" = None
-
-    @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
-        return self.summary["parameters"]
-
-    @property
-    def dic(self) -> dict[str, Any] | None:
-        """With the keys "dic", "mean_deviance", "pd" and "method". None without data."""
-        return self.summary["dic"]
-
-    @property
-    def samplers(self) -> list[dict[str, Any]]:
-        return self.summary["samplers"]
-
-    @property
-    def evidence(self) -> dict[str, Any] | None:
-        return self.summary["evidence"]
 
     def log_likelihood(self, draws: int | None = None) -> "xr.DataArray":
         """[chain, draw, observation], by name, at up to `draws` stored states of the chains."""

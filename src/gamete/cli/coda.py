@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import gamete
+from gamete.cli.jobs import Jobs
 from gamete.cli.options import Output, call
 
 
@@ -18,6 +19,7 @@ def coda(
     transform: bool = False,
     whole_chains: bool = False,
     write_coda: Path | None = None,
+    jobs: Jobs = None,
     output: Output | None = None,
 ) -> int:
     """Summarise chains from CODA files or a saved result, and judge their convergence.

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import gamete
+from gamete.cli.jobs import Jobs
 from gamete.cli.options import Output, call
 
 
@@ -12,6 +13,7 @@ def compare(
     *,
     prior: str | None = None,
     criteria_only: bool = False,
+    jobs: Jobs = None,
     output: Output | None = None,
 ) -> int:
     """Compare saved fits of the same data: Bayes factors, probabilities and criteria.

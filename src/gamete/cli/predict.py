@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import gamete
+from gamete.cli.jobs import Jobs
 from gamete.cli.options import Output, call
 
 
@@ -12,6 +13,7 @@ def predict(
     *,
     genotypes: Path | None = None,
     pedigree: Path | None = None,
+    jobs: Jobs = None,
     output: Output | None = None,
 ) -> int:
     """Predict the breeding values of new individuals from a saved mixed model.

@@ -1,6 +1,7 @@
 """gamete simulate"""
 
 import gamete
+from gamete.cli.jobs import Jobs
 from gamete.cli.options import Output, call
 
 
@@ -19,6 +20,7 @@ def cross(
     typed: float | None = None,
     error_prob: float | None = None,
     map_function: str | None = None,
+    jobs: Jobs = None,
     output: Output | None = None,
 ) -> int:
     """Simulate a cross, and write it with its true QTL under --out.
@@ -71,6 +73,7 @@ def families(
     covariate_effect: float | None = None,
     trait_gap: float | None = None,
     frequency_gap: float | None = None,
+    jobs: Jobs = None,
     output: Output | None = None,
 ) -> int:
     """Simulate families with noisy genotypes, and write them with the truth under --out.
@@ -128,6 +131,7 @@ def herd(
     qtl: int | None = None,
     genotyped: float | None = None,
     missing_calls: float | None = None,
+    jobs: Jobs = None,
     output: Output | None = None,
 ) -> int:
     """Simulate a breeding population, and write it with its true breeding values under --out.

@@ -14,7 +14,7 @@ from gamete.core.result import Provenance, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats import coda_writer
 from gamete.formats.coda import Address
-from gamete.inference.chains import DEFAULT_SEED
+from gamete.inference.chains import DEFAULT_SEED, count_jobs
 
 
 def diagnose(
@@ -29,6 +29,7 @@ def diagnose(
     whole_chains: bool = False,
     write_coda: Address | None = None,
     seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
     example: bool = False,
     out: Address | None = None,
 ) -> CodaResult:
@@ -39,6 +40,7 @@ def diagnose(
     Only the example's draws depend on `seed`.
     """
     require_range("--seed", seed, 0, 2**63)
+    count_jobs(jobs)
     require_range("--warmup", warmup, 0, 10**9)
     require_range("--batch-size", batch_size, 1, 10**9)
     options = Options(

@@ -14,7 +14,7 @@ from gamete.coda.spectrum import autocorrelations, standardise
 from gamete.coda.stationarity import CRITICAL_Z, geweke
 from gamete.formats.coda_chains import Chains
 from gamete.inference.diagnostics import MAX_RHAT, MIN_ESS
-from gamete.report.style import BLUE, GREY, PALE, RED
+from gamete.report.style import BLUE, GREY, PALE, RED, signed_colours
 from gamete.report.traces import draw_traces
 from gamete.report.words import short
 
@@ -118,7 +118,9 @@ def overview(figure: "Figure", parameters: pd.DataFrame) -> None:
 
 def correlations(figure: "Figure", names: list[str], matrix: np.ndarray) -> None:
     axes = figure.add_subplot()
-    image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none", aspect="auto")
+    image = axes.imshow(
+        matrix, signed_colours(), vmin=-1, vmax=1, interpolation="none", aspect="auto"
+    )
     labels = [short(name, 16) for name in names]
     axes.set_xticks(range(len(names)), labels, rotation=90)
     axes.set_yticks(range(len(names)), labels)

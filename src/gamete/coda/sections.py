@@ -15,6 +15,7 @@ from gamete.coda.wording import describe_run, describe_verdict
 from gamete.core.result import Result
 from gamete.formats.coda_chains import Chains, as_chains
 from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.traces import CHAINS
 
 _MOST_PLOTTED = 6
 _MOST_LISTED = 30
@@ -88,9 +89,8 @@ def _plots(result: Result, moving: pd.DataFrame, options: Options) -> list[Block
         return Plot(name, caption, lambda x: plots.panels(x, chains(), options, panel, label), size)
 
     rows = len(names) if len(names) <= plots.COLUMNS else math.ceil(len(names) / 2)
-    traces = "A colour for each chain. Chains that have converged overlap in one level band."
     blocks: list[Block] = [
-        Plot("traces", traces, lambda x: plots.traces(x, chains()), (_WIDTH, 0.4 + 1.5 * rows)),
+        Plot("traces", CHAINS, lambda x: plots.traces(x, chains()), (_WIDTH, 0.4 + 1.5 * rows)),
         panels("densities", "Each chain's density or shares.", plots.density, "Value"),
         panels(
             "autocorrelation",

@@ -11,7 +11,7 @@ from gamete.core.errors import InputError, require_range
 from gamete.core.result import Provenance, plain
 from gamete.core.sources import Source
 from gamete.core.storage import REPORT, check_writable
-from gamete.inference.chains import DEFAULT_SEED
+from gamete.inference.chains import DEFAULT_SEED, count_jobs
 from gamete.inference.evidence import ModelPrior, prior_probabilities
 
 
@@ -21,6 +21,7 @@ def compare(
     prior: ModelPrior = None,
     criteria_only: bool = False,
     seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
 ) -> ComparisonResult:
@@ -31,6 +32,7 @@ def compare(
     depend on `seed`.
     """
     require_range("--seed", seed, 0, 2**63)
+    count_jobs(jobs)
     if criteria_only and prior is not None:
         raise InputError("--prior has no effect with --criteria-only. Leave one of them out.")
     if out is not None:

@@ -9,7 +9,7 @@ from gamete.core.result import Result
 from gamete.inference.diagnostics import MAX_PROBABILITY_ERROR
 from gamete.inference.evidence import ratio_in_digits
 from gamete.report.assessment import CRITERIA, explain_criteria, select_columns, with_error
-from gamete.report.document import Block, Report, Section, Table, Text
+from gamete.report.document import TRUST, Block, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, sampler_tables
 
 _PARAMETER_COLUMNS = {
@@ -30,21 +30,28 @@ _DETAIL_COLUMNS = {
     "pd_variance": "Variance pD",
 }
 _PARAMETERS_IN_BRIEF = 10
+_PRIORS_MATTER = "A Bayes factor depends on each model's priors, even where its posterior does not."
 
 
 def build_report(result: Result) -> Report:
-    summary, sections = result.summary, []
+    summary = result.summary
     models, sampler = summary["models"], summary.get("sampler")
     if summary["best"] is None:
         models = sorted(models, key=lambda x: -x["criteria"].get("elpd_loo", -float("inf")))
-        answer = [Text(_predictive_answer(models), "lead")]
-        sections.append(Section("Answer", [*answer, *_doubts_of_fit(models)], brief=True))
+        answer, evidence = _predictive_answer(models), []
+        trust = [Text("Criteria judge predictions, and give the models no probabilities.")]
     else:
         models = sorted(models, key=lambda model: model["two_ln_bf"])
-        blocks = [Text(_answer(models), "lead"), *_doubts_of_fit(models)]
-        blocks += [describe_convergence(summary)] if sampler else []
-        sections.append(Section("Answer", [*blocks, *_doubts_of_evidence(models)], brief=True))
-        sections += _evidence_sections(models, summary["flat"], relative=bool(sampler))
+        answer = _answer(models)
+        evidence = _evidence_sections(models, summary["flat"], relative=bool(sampler))
+        trust = [describe_convergence(summary)] if sampler else []
+        trust += [Text(_PRIORS_MATTER), *_doubts_of_evidence(models)]
+    sections = [
+        Section("Answer", [Text(answer, "lead")], brief=True),
+        *evidence[:1],
+        Section(TRUST, [*trust, *_doubts_of_fit(models)], brief=True),
+        *evidence[1:],
+    ]
     sections += _criteria_sections(models)
     if (shared := result.tables.get("parameters")) is not None:
         frame = select_columns(shared, _PARAMETER_COLUMNS)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from gamete.core.errors import InputError
+from gamete.core.errors import InputError, suggest
 from gamete.core.sources import Source
 from gamete.core.version import __version__
 
@@ -73,9 +73,14 @@ class Provenance:
 
 @dataclass(eq=False, repr=False)
 class Result:
-    """The outcome of an analysis. A subclass names its `kind` and adds no fields."""
+    """The outcome of an analysis. A subclass names its `kind` and adds no fields.
+
+    Each of the `tables`, and failing that each key of the `summary`, is also an attribute.
+    """
 
     kind: ClassVar[str]
+    # Tables that a result may lack, each with the way to get it.
+    _optional_tables: ClassVar[Mapping[str, str]] = {}
 
     summary: dict[str, Any]
     tables: "dict[str, pd.DataFrame]"
@@ -86,6 +91,11 @@ class Result:
     def converged(self) -> bool:
         """Whether the sampler met the convergence rule. Exact methods always do."""
         return bool(self.summary.get("converged", True))
+
+    @property
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        """Each parameter's mean, sd, quantiles and diagnostics, by name. Empty if it has none."""
+        return self.summary.get("parameters", {})
 
     @property
     def posterior(self) -> "xr.DataTree":
@@ -108,6 +118,23 @@ class Result:
     def to_json(self) -> str:
         """`to_dict` as one strict JSON text, all in ASCII."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def __getattr__(self, name: str) -> Any:
+        contents = self._contents()
+        if name in self._optional_tables and name not in vars(self).get("tables", ()):
+            raise InputError(f"This result has no table {name!r}. {self._optional_tables[name]}")
+        if name not in contents:
+            raise AttributeError(
+                f"{type(self).__name__} has no {name!r}. {suggest(name, contents)}"
+            )
+        return contents[name]
+
+    def __dir__(self) -> list[str]:
+        return [*{*super().__dir__(), *filter(str.isidentifier, self._contents())}]
+
+    def _contents(self) -> dict[str, Any]:
+        """Empty while a copy is being made, when there are no fields yet."""
+        return vars(self).get("summary", {}) | vars(self).get("tables", {})
 
 
 def plain(value: Any) -> Any:

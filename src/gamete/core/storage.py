@@ -85,6 +85,13 @@ def read_extra(folder: Path, name: str) -> bytes | None:
         raise InputError(f"Cannot read {error.filename or folder}: {_reason(error)}.") from error
 
 
+def locate_extra(folder: Path, name: str) -> Path:
+    """Where one of the `extras` is, for a reader that needs a path. It is checked likewise."""
+    if read_extra(folder, name) is None:
+        raise InputError(f"The result in {folder} has no {name}. Run the analysis again.")
+    return locate(folder, name)
+
+
 def _rebuild(
     folder: Path, document: dict[str, Any], kinds: Mapping[str, type[AnyResult]]
 ) -> AnyResult:

@@ -34,7 +34,7 @@ def encode_table(frame: pd.DataFrame) -> tuple[bytes, dict[str, Any]]:
     encoded = [_encode_column(column) for _, column in frame.items()]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([_defuse(str(name)) for name in frame.columns])
+    writer.writerow([defuse(str(name)) for name in frame.columns])
     writer.writerows(zip(*(cells for cells, _ in encoded), strict=True))
     schema = {"rows": len(frame), "index": index_names, "columns": [about for _, about in encoded]}
     return text.getvalue().encode(errors="surrogatepass"), plain(schema)
@@ -55,7 +55,8 @@ def decode_table(content: bytes, schema: dict[str, Any]) -> pd.DataFrame:
     return frame.set_axis([about["name"] for about in schema["columns"][levels:]], axis="columns")
 
 
-def _defuse(text: str) -> str:
+def defuse(text: str) -> str:
+    """`text` as a cell that no spreadsheet will run."""
     return f"'{text}" if text.lstrip(" ").startswith(_NEEDS_APOSTROPHE) else text
 
 
@@ -79,7 +80,7 @@ def _encode_column(column: pd.Series) -> tuple[list[str], dict[str, Any]]:
         about["cells"], texts = _CELLS_OF_DTYPE_KIND[dtype.kind], list(map(str, values))
     elif all(isinstance(value, str) for value in values):
         empty = "'" if about["has_missing"] else ""
-        about["cells"], texts = "text", [_defuse(text) or empty for text in values]
+        about["cells"], texts = "text", [defuse(text) or empty for text in values]
     else:
         about["cells"], texts = "json", list(map(json.dumps, plain(values)))
     cells = np.full(len(column), "", object)

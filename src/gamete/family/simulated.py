@@ -13,7 +13,7 @@ from gamete.family.simulated_result import SimulatedFamilies
 from gamete.family.simulation import build_pedigree, draw_study, family_size
 from gamete.genetics.miscalls import KINDS, ErrorModel
 from gamete.genetics.pedigree import MALE
-from gamete.inference.chains import DEFAULT_SEED
+from gamete.inference.chains import DEFAULT_SEED, count_jobs
 
 Effects = str | float | Sequence[float] | Mapping[str, float]
 
@@ -38,6 +38,7 @@ def simulate_families(
     trait_gap: float = 0.0,
     frequency_gap: float = 0.0,
     seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
 ) -> SimulatedFamilies:
@@ -47,6 +48,7 @@ def simulate_families(
     "0.8,0,0.3" or "g17:0.5,g900:-0.4". `example` changes nothing: the defaults are the example.
     """
     given = dict(locals())
+    count_jobs(given.pop("jobs"))
     settings = {key: value for key, value in given.items() if key not in ("seed", "example", "out")}
     _check_options(given)
     errors = ErrorModel(KINDS[choose("--error-model", error_model, KINDS)])

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gamete.core.storage import locate_extra
 from gamete.formats.simulated_files import (
     MOST_COLUMNS,
     call_columns,
@@ -28,12 +29,9 @@ class SimulatedFamilies(ReportedResult):
     """`data` is ready to analyse, and `truth` has each marker's effect and frequency."""
 
     kind = "simulated-families"
+    truth: pd.DataFrame
     people: pd.DataFrame  # `data` without the markers
     calls: np.ndarray  # [marker, individual] as int8, -1 where missing
-
-    @property
-    def truth(self) -> pd.DataFrame:
-        return self.tables["truth"]
 
     @cached_property
     def data(self) -> pd.DataFrame:
@@ -54,23 +52,28 @@ class SimulatedFamilies(ReportedResult):
             files = {
                 _TABLE: table_text(self.data.astype(dict.fromkeys(self.truth["marker"], "Int8")))
             }
-        return super().extra_files() | files
+        return files
 
     def read_data(self, folder: Path) -> None:
         labels = ["family", "id", "father", "mother", "sex"]
         if not self._is_plink:
-            data = pd.read_csv(folder / _TABLE, dtype=dict.fromkeys(labels, str))
+            data = pd.read_csv(locate_extra(folder, _TABLE), dtype=dict.fromkeys(labels, str))
             self.people = data[[*labels, "y", "x"]]
             self.calls = data[self.truth["marker"]].fillna(MISSING).to_numpy(np.int8).T
             return
-        people = pd.read_csv(folder / "families.fam", sep=" ", names=[*labels, "y"], dtype=str)
+        people = pd.read_csv(
+            locate_extra(folder, "families.fam"), sep=" ", names=[*labels, "y"], dtype=str
+        )
         people["sex"] = people["sex"].map({"1": "male", "2": "female"})
-        self.people = people[labels].join(pd.read_csv(folder / _PHENOTYPES)[["y", "x"]])
-        rows = read_bed_rows(folder / _BED, len(self.truth))
+        self.people = people[labels].join(
+            pd.read_csv(locate_extra(folder, _PHENOTYPES))[["y", "x"]]
+        )
+        rows = read_bed_rows(locate_extra(folder, _BED), len(self.truth))
         self.calls = from_bed_rows(rows, len(people))
 
     def report(self) -> Report:
         summary, causal = self.summary, self.truth[self.truth["effect"] != 0]
+        causal = causal.rename(columns=str.capitalize)
         blocks: list[Block] = [Table(causal) if len(causal) else Text("No marker has an effect.")]
         files = f"{_BED}, .bim and .fam, with y and x in {_PHENOTYPES}"
         blocks.append(
@@ -84,7 +87,7 @@ class SimulatedFamilies(ReportedResult):
             f"{counted(summary['individuals'], 'individual')} in families of {size:,}, "
             f"{counted(summary['markers'], 'unlinked marker')}"
         )
-        return Report("Simulated families", subtitle, [Section("True effects", blocks, True)])
+        return Report("Simulated families", subtitle, [Section("The truth", blocks, True)])
 
 
 def _places(names: pd.Series) -> pd.DataFrame:

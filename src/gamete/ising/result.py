@@ -12,23 +12,11 @@ class IsingResult(ReportedResult):
     """Fields and couplings with their errors, and the distribution that they define."""
 
     kind = "ising"
-
-    @property
-    def fields(self) -> pd.DataFrame:
-        return self.tables["fields"]
-
-    @property
-    def couplings(self) -> pd.DataFrame:
-        return self.tables["couplings"]
-
-    @property
-    def mle_exists(self) -> bool | None:
-        """None where it was not decided."""
-        return self.summary["mle_exists"]
-
-    @property
-    def log_partition(self) -> float | None:
-        return self.summary["log_partition"]
+    fields: pd.DataFrame
+    couplings: pd.DataFrame
+    mle_exists: bool | None
+    """None where it was not decided."""
+    log_partition: float | None
 
     def conditional(self, given: Given = None, *, seed: int = DEFAULT_SEED) -> pd.DataFrame:
         """Each other variable's probability of its high value, given {name: value}."""

@@ -8,7 +8,7 @@ import pandas as pd
 from gamete.core.result import Provenance
 from gamete.formats.simulated_files import NO_PARENT, to_bed_rows
 from gamete.genetics.pedigree import MALE
-from gamete.inference.chains import DEFAULT_SEED
+from gamete.inference.chains import DEFAULT_SEED, count_jobs
 from gamete.mixed.simulated_genome import Genome
 from gamete.mixed.simulated_options import ByTrait, read_design
 from gamete.mixed.simulated_result import SimulatedHerd
@@ -37,6 +37,7 @@ def simulate_herd(
     genotyped: float = 1.0,
     missing_calls: float = 0.0,
     seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
 ) -> SimulatedHerd:
@@ -46,6 +47,7 @@ def simulate_herd(
     "0.3,0.1". `example` changes nothing: the defaults are the example.
     """
     given = dict(locals())
+    count_jobs(given.pop("jobs"))
     design = read_design(given)
     settings = {key: value for key, value in given.items() if key not in ("seed", "example", "out")}
     settings |= {"sires": design.sires, "herds": design.herds, "qtl": design.qtl}

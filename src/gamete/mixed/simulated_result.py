@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gamete.core.storage import locate_extra
 from gamete.formats.simulated_files import (
     MOST_COLUMNS,
     NO_PARENT,
@@ -29,14 +30,10 @@ class SimulatedHerd(ReportedResult):
     """`records`, `pedigree` and `genotypes` are ready for `fit_mixed`."""
 
     kind = "simulated-herd"
+    truth: pd.DataFrame  # by id: the breeding `value`, and `maternal` if any
     records: pd.DataFrame  # id, sex, herd, year, and y or y1, y2, ...
     pedigree: pd.DataFrame  # id, sire, dam, sex, year
     bed_rows: np.ndarray  # the calls of the youngest animals, in PLINK's two bits each
-
-    @property
-    def truth(self) -> pd.DataFrame:
-        """By id: the breeding `value`, and `maternal` if any; numbered if the traits are."""
-        return self.tables["truth"]
 
     @property
     def markers(self) -> pd.DataFrame | None:
@@ -65,9 +62,11 @@ class SimulatedHerd(ReportedResult):
         return self.summary["markers"] > MOST_COLUMNS
 
     def extra_files(self) -> dict[str, str | bytes]:
-        files = super().extra_files()
         records = self.records.astype(dict.fromkeys(self.summary["thresholds"], "Int8"))
-        files |= {_RECORDS: table_text(records), _PEDIGREE: table_text(self.pedigree)}
+        files: dict[str, str | bytes] = {
+            _RECORDS: table_text(records),
+            _PEDIGREE: table_text(self.pedigree),
+        }
         if self._is_plink:
             people = self._typed.assign(family="herd", father=NO_PARENT, mother=NO_PARENT, y=-9)
             files |= plink_files("genotypes", people, self.tables["markers"], self.bed_rows)
@@ -78,18 +77,22 @@ class SimulatedHerd(ReportedResult):
 
     def read_data(self, folder: Path) -> None:
         traits = dict.fromkeys(self.summary["variances"], float)
-        self.records = pd.read_csv(folder / _RECORDS, dtype=traits)
-        self.pedigree = pd.read_csv(folder / _PEDIGREE, dtype={"sire": str, "dam": str})
+        self.records = pd.read_csv(locate_extra(folder, _RECORDS), dtype=traits)
+        self.pedigree = pd.read_csv(
+            locate_extra(folder, _PEDIGREE), dtype={"sire": str, "dam": str}
+        )
         if self._is_plink:
-            self.bed_rows = read_bed_rows(folder / _BED, self.summary["markers"])
+            self.bed_rows = read_bed_rows(locate_extra(folder, _BED), self.summary["markers"])
         elif self.markers is not None:
-            calls = pd.read_csv(folder / _TABLE, index_col="id").fillna(MISSING)
+            calls = pd.read_csv(locate_extra(folder, _TABLE), index_col="id").fillna(MISSING)
             self.bed_rows = to_bed_rows(calls.to_numpy(np.int8).T)
 
     def report(self) -> Report:
         summary = self.summary
         variances = self.variances.loc[:, self.variances.any()].reset_index(names="trait")
-        blocks: list[Block] = [Table(variances, "Variances, which sum to 1")]
+        blocks: list[Block] = [
+            Table(variances.rename(columns=str.capitalize), "Variances, which sum to 1")
+        ]
         files = [_RECORDS, _PEDIGREE]
         subtitle = (
             f"{counted(summary['animals'], 'animal')} in "
@@ -104,6 +107,7 @@ class SimulatedHerd(ReportedResult):
             markers = self.tables["markers"].drop(columns="bp")
             sizes = markers.filter(like="effect").abs().max(axis=1)
             largest = markers.loc[sizes.nlargest(min(_SHOWN_QTL, summary["qtl"])).index]
+            largest = largest.rename(columns=str.capitalize).rename(columns={"Cm": "cM"})
             blocks.append(Table(largest, f"The largest effects among {summary['qtl']:,} QTL"))
         blocks.append(
             Text(

@@ -1,7 +1,5 @@
 """The result of fitting a normal mixture."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -30,10 +28,6 @@ class MixtureResult(ReportedResult):
     def occupied(self) -> dict[int, float]:
         """The probability of each number of components that hold an observation."""
         return {int(k): chance for k, chance in self.summary["occupied"].items()}
-
-    @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
-        return self.summary["parameters"]
 
     def components(self, k: int | None = None) -> pd.DataFrame:
         """Each component's weight, mean and sd, with 95% intervals, given that there are `k`."""

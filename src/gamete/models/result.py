@@ -12,14 +12,7 @@ class ModelResult(ReportedResult):
     """The posterior of one model, with its evidence and criteria."""
 
     kind = "model"
-
-    @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
-        return self.summary["parameters"]
-
-    @property
-    def evidence(self) -> dict[str, Any] | None:
-        return self.summary["evidence"]
+    evidence: dict[str, Any] | None
 
     def report(self) -> Report:
         from gamete.models.sections import model_report
@@ -31,15 +24,12 @@ class ModeResult(ReportedResult):
     """The modes that annealing found."""
 
     kind = "modes"
+    modes: pd.DataFrame
 
     @property
     def mode(self) -> dict[str, float]:
         """The highest."""
         return self.summary["modes"][0]["parameters"]
-
-    @property
-    def modes(self) -> pd.DataFrame:
-        return self.tables["modes"]
 
     def report(self) -> Report:
         from gamete.models.sections import modes_report

@@ -9,9 +9,9 @@ import pandas as pd
 from gamete.core.result import Result
 from gamete.models.plots import draw_cooling, draw_marginals, grid_size
 from gamete.report.assessment import assessment_sections
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, parameter_table, sampler_tables
-from gamete.report.traces import draw_traces
+from gamete.report.traces import trace_plot
 
 _PLOTTED = 12
 _MODES_SHOWN, _PARAMETERS_SHOWN = 5, 20
@@ -20,34 +20,29 @@ _MODES_SHOWN, _PARAMETERS_SHOWN = 5, 20
 def model_report(result: Result) -> Report:
     summary, series = result.summary, _series(result)
     sampler, count = summary["sampler"], len(summary["parameters"])
-    answer: list[Block] = [parameter_table(result.tables["parameters"])]
+    trust: list[Block] = []
     if other := sampler.get("other_mode"):
         doubt = (
             f"Not converged: there is another mode near {other}, and no chain moves between the "
             'two. Use tempering="parallel", or bounds or a prior that leave one mode.'
         )
-        answer.append(Text(doubt, "warning"))
+        trust.append(Text(doubt, "warning"))
     else:
-        answer.append(describe_convergence(summary))
+        trust.append(describe_convergence(summary))
     if "round_trips" in sampler:
         levels, trips = len(sampler["levels"]), sampler["round_trips"]
         kept = len(next(iter(series.values()))[0])
         words = f"{sampler['method'].capitalize()} made {trips:,} round trips over {levels} levels."
         words += f" Of each chain's draws, {kept:,} are kept." * (kept != summary["run"]["draws"])
-        answer.append(Text(words))
+        trust.append(Text(words))
     which = f" The first {_PLOTTED} parameters are shown." * (count > _PLOTTED)
-    height = 0.5 + 1.2 * (len(series) if len(series) < 4 else (len(series) + 1) // 2)
-    marginals = partial(draw_marginals, series=series)
-    traces = partial(draw_traces, series=series)
-    plots = [
-        Plot("posterior", f"Marginal posteriors.{which}", marginals, grid_size(len(series))),
-        Plot("traces", "Each chain's draws in turn. They should overlap.", traces, (8, height)),
-    ]
+    draw = partial(draw_marginals, series=series)
+    marginals = Plot("posterior", f"Marginal posteriors.{which}", draw, grid_size(len(series)))
     sections = [
-        Section("Posterior", answer, brief=True),
-        Section("Distributions", plots[:1]),
+        Section("Posterior", [parameter_table(result.tables["parameters"]), marginals], brief=True),
+        Section(TRUST, [*trust, trace_plot(series)], brief=True),
         *assessment_sections(result),
-        Section("The sampler", [plots[1], *sampler_tables(sampler)]),
+        Section("The sampler", sampler_tables(sampler)),
     ]
     subtitle = f"{count:,} parameter{'s' * (count > 1)}"
     if summary["data"]:
@@ -77,12 +72,13 @@ def modes_report(result: Result) -> Report:
     columns["Parameter"] += ["Log posterior density", "Runs"]
     caption = "A mode's height says little of its probability: for that, sample with tempering."
     blocks: list[Block] = [Text(lead, "lead"), Table(pd.DataFrame(columns), caption)]
+    trust: list[Block] = [Text("Annealing cannot prove that there is no higher mode.")]
     if not summary["finished"]:
-        blocks.append(Text("Time ran out before the runs had cooled. Raise max_time.", "warning"))
+        trust.append(Text("Time ran out before the runs had cooled. Raise max_time.", "warning"))
     elif not summary["converged"]:
         doubt = "Only one run got this high, so the top may be higher still. Raise runs or sweeps."
-        blocks.append(Text(doubt, "warning"))
+        trust.append(Text(doubt, "warning"))
     draw = partial(draw_cooling, cooling=result.tables["cooling"], top=best["log_posterior"])
     plot = Plot("cooling", "How far each run was below the highest mode as it cooled.", draw)
-    sections = [Section("Modes", blocks, brief=True), Section("Cooling", [plot])]
+    sections = [Section("Modes", blocks, brief=True), Section(TRUST, [*trust, plot], brief=True)]
     return Report(f"Modes of {summary['name'] or 'the model'}", "Simulated annealing", sections)

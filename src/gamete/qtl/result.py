@@ -12,22 +12,19 @@ class QtlResult(ReportedResult):
     """`traits[name]` is a trait's summary, and every table has a column `trait`."""
 
     kind = "qtl"
+    traits: dict[str, dict[str, Any]]
+    loci: pd.DataFrame
+    pairs: pd.DataFrame
+    genetic_values: pd.DataFrame
 
     @property
-    def traits(self) -> dict[str, dict[str, Any]]:
-        return self.summary["traits"]
-
-    @property
-    def loci(self) -> pd.DataFrame:
-        return self.tables["loci"]
-
-    @property
-    def pairs(self) -> pd.DataFrame:
-        return self.tables["pairs"]
-
-    @property
-    def genetic_values(self) -> pd.DataFrame:
-        return self.tables["genetic_values"]
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        """With several traits, each name begins with its trait's, as in "weight:h2"."""
+        return {
+            f"{trait}:{name}" if len(self.traits) > 1 else name: summary
+            for trait, own in self.traits.items()
+            for name, summary in own["parameters"].items()
+        }
 
     def report(self) -> Report:
         from gamete.qtl.report.sections import build_report

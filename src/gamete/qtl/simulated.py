@@ -10,17 +10,19 @@ import pandas as pd
 
 from gamete.core.errors import InputError, require_range
 from gamete.core.result import Provenance
+from gamete.core.storage import locate_extra
 from gamete.formats.cross_writer import cross_csv
 from gamete.formats.crosses import read_cross
 from gamete.genetics.cross import Cross
 from gamete.genetics.hmm import MarkerModel
-from gamete.inference.chains import DEFAULT_SEED
+from gamete.inference.chains import DEFAULT_SEED, count_jobs
 from gamete.qtl.inputs import EXAMPLE, EXAMPLE_SEED, describe_cross
 from gamete.qtl.simulation import Pair, Qtl, draw_cross, scatter_qtl
 from gamete.report.document import Block, Report, Section, Table, Text
 from gamete.report.reported import ReportedResult
 
 _DATA = "cross.csv"
+_CAPTIONS = {"truth": "", "true_pairs": "Interactions, with the QTL counted from 1."}
 Listed = str | Sequence[Sequence[Any]]
 
 
@@ -28,25 +30,28 @@ class SimulatedCross(ReportedResult):
     """`cross` is ready to analyse, and `truth` lists its QTL."""
 
     kind = "simulated-cross"
+    truth: pd.DataFrame
     cross: Cross
 
-    @property
-    def truth(self) -> pd.DataFrame:
-        return self.tables["truth"]
-
     def extra_files(self) -> dict[str, str | bytes]:
-        return super().extra_files() | {_DATA: cross_csv(self.cross)}
+        return {_DATA: cross_csv(self.cross)}
 
     def read_data(self, folder: Path) -> None:
-        self.cross = read_cross(folder / _DATA, design=self.summary["cross"]["design"])
+        self.cross = read_cross(locate_extra(folder, _DATA), design=self.summary["cross"]["design"])
 
     def report(self) -> Report:
         cross = self.summary["cross"]
-        blocks: list[Block] = [Table(table) for table in self.tables.values() if len(table)]
+        blocks: list[Block] = [
+            Table(
+                table.rename(columns=str.capitalize).rename(columns={"Pos": "cM"}), _CAPTIONS[name]
+            )
+            for name, table in self.tables.items()
+            if len(table)
+        ]
         blocks = blocks or [Text("There are no QTL.")]
         saved = f"The residual sd is 1. --out DIR saves the cross as DIR/{_DATA}."
         blocks.append(Text(f"{cross['effects']} {saved}"))
-        return Report("Simulated cross", cross["description"], [Section("True QTL", blocks, True)])
+        return Report("Simulated cross", cross["description"], [Section("The truth", blocks, True)])
 
 
 def simulate_cross(
@@ -65,6 +70,7 @@ def simulate_cross(
     error_prob: float = MarkerModel.error_prob,
     map_function: str = MarkerModel.map_function,
     seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
     example: bool = False,
     out: str | PathLike[str] | None = None,
 ) -> SimulatedCross:
@@ -75,6 +81,7 @@ def simulate_cross(
     text, such as "1:32:0.6,4:68:-0.5:0.4". `example` gives the cross that `--example` analyses.
     """
     require_range("--seed", seed, 0, 2**63)
+    count_jobs(jobs)
     placing, rng = np.random.default_rng(seed).spawn(2)
     if isinstance(qtl, int) or (isinstance(qtl, str) and qtl.strip().isdecimal()):
         loci = scatter_qtl(placing, int(qtl), chromosomes, length)

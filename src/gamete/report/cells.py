@@ -1,20 +1,23 @@
 """Text and numbers as a reader sees them, the same in every renderer."""
 
-import math
 import re
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gamete.report.document import Table
+from gamete.report.numbers import column_spec, format_number, row_decimals, spec_to
 
 MISSING = "\N{EN DASH}"
-_SIGNIFICANT_DIGITS = 3
-_MOST_DECIMALS = 5
-# In place of a format spec: every number gets its own significant digits.
-_EACH_TO_ITSELF = "significant"
+# Under these headers, numbers are as precise as their row's SD or SE.
+_ERRORS = ("SD", "SE")
+_CENTRES = {"Mean", "Effect", "Estimate", "Merit"}
+# The others never round to 0: a skewed posterior's quantiles can be far smaller than its SD.
+_ESTIMATES = {*_ERRORS, *_CENTRES, "Median", "REML", "2.5%", "97.5%"}
+# A number that an analysis has put into text itself, such as "> 23.6" or "2.80 ± 0.02".
+_WRITTEN_NUMBER = re.compile(r"(?:[<>] )?-?\d[\d,]*(\.\d+)?(?:e[+-]\d+)?(?: ± \S+)?")
 # Control codes, overrides of the writing direction, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -35,51 +38,53 @@ def printable(text: str) -> str:
 
 
 def format_table(table: Table, most_rows: int) -> tuple[list[Column], str]:
-    """The columns of at most `most_rows` rows, and a line on what was cut, if anything was."""
-    frame = table.frame.head(most_rows)
+    """The columns of at most `most_rows` rows, and the caption, which says if any were cut."""
+    named = [
+        (str(name), [None if pd.isna(value) is True else value for value in column.tolist()])
+        for name, column in table.frame.head(most_rows).items()
+    ]
+    errors = next((x for name, x in named if name in _ERRORS and any(map(_is_number, x))), [])
+    decimals = row_decimals([error if _is_number(error) else None for error in errors])
     columns = [
-        _format_column(str(name), column.tolist(), table.formats.get(str(name)))
-        for name, column in frame.items()
+        _format_column(name, values, table.formats.get(name), decimals * (name in _ESTIMATES))
+        for name, values in named
     ]
     rows = len(table.frame)
-    return columns, f"The first {most_rows:,} of {rows:,} rows." if rows > most_rows else ""
+    cut = f"The first {most_rows:,} of {rows:,} rows. " * (rows > most_rows)
+    stop = "." if table.caption and not table.caption.endswith(".") else ""
+    return columns, f"{cut}{table.caption}{stop}".strip()
 
 
-def _format_column(header: str, values: list[Any], spec: str | None) -> Column:
-    values = [None if pd.isna(value) is True else value for value in values]
+def _format_column(
+    header: str, values: list[Any], spec: str | None, decimals: list[int | None]
+) -> Column:
     numbers = [value for value in values if _is_number(value)]
-    spec = spec or _default_spec(numbers)
-    return Column(header, [_format_cell(value, spec) for value in values], bool(numbers))
+    common, signed = spec or column_spec(numbers), min(numbers, default=0) < 0
+
+    def cell(row: int, value: Any) -> str:
+        if not _is_number(value):
+            return _as_text(value)
+        if decimals and not spec:
+            return format_number(
+                value, spec_to(decimals[row], value, may_vanish=header in _CENTRES)
+            )
+        return format_number(value, common, signed=signed)
+
+    cells = [cell(row, value) for row, value in enumerate(values)]
+    return Column(header, cells, bool(numbers) or _are_written_numbers(cells))
 
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def _default_spec(numbers: list[Any]) -> str:
-    """The same decimals all down a column, so that the points line up, if its range allows."""
-    if all(isinstance(number, Integral) for number in numbers):
-        return ",d"
-    sizes = sorted(abs(number) for number in numbers if number and math.isfinite(number)) or [1]
-    middle, largest = sizes[len(sizes) // 2], sizes[-1]
-    decimals = max(0, _SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(middle)))
-    if 0.1 <= largest <= 1:
-        decimals = _SIGNIFICANT_DIGITS  # most likely probabilities
-    elif decimals > _MOST_DECIMALS or largest > 1e9 or sizes[0] < 10.0 ** (1 - decimals):
-        return _EACH_TO_ITSELF
-    return f"z,.{decimals}f"
+def _are_written_numbers(cells: list[str]) -> bool:
+    """Whole numbers above 1 are more likely names, of chromosomes or individuals."""
+    found = [_WRITTEN_NUMBER.fullmatch(cell) for cell in cells if cell != MISSING]
+    return all(found) and (set(cells) <= {"0", "1"} or any(x and x[1] for x in found))
 
 
-def _format_cell(value: Any, spec: str) -> str:
-    if value is None:
-        return MISSING
+def _as_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if not _is_number(value):
-        return str(value)
-    if math.isinf(value):
-        return "\N{INFINITY}" if value > 0 else "-\N{INFINITY}"
-    if spec == _EACH_TO_ITSELF:
-        spec = ",.0f" if 99.95 <= abs(value) < 1e9 or not value else f"#.{_SIGNIFICANT_DIGITS}g"
-    # One missing value turns a column of counts into floats.
-    return format(round(value) if spec.endswith("d") else value, spec)
+    return MISSING if value is None else str(value)

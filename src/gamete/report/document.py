@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+# Every analysis gives its answer, and then sections with these titles.
+TRUST = "How far to trust it"
+MODEL = "The model"
+
 
 @dataclass(frozen=True)
 class Text:
@@ -21,7 +25,8 @@ class Text:
 class Table:
     """A frame whose columns have display names; its index is not shown.
 
-    `formats` maps a column to a format spec for its numbers, such as ".2f" or ".0%".
+    `formats` maps a column to a format spec for its numbers, such as ".2f" or ".0%". Without
+    one, columns such as "Mean" and "2.5%" are as precise as their row's "SD" or "SE".
     """
 
     frame: "pd.DataFrame"

@@ -55,6 +55,8 @@ def _image(plot: Plot) -> str:
 def _setting(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_setting, value)) or "none"
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_setting(item)}".strip() for name, item in value.items())
     if value is None:
         return "none"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")

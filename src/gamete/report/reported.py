@@ -23,13 +23,17 @@ class ReportedResult(Result):
 
     def extra_files(self) -> dict[str, str | bytes]:
         """Files to save beside the result, by file name. A simulator adds its data here."""
-        from gamete.report.html import render_page
+        return {}
 
-        return {REPORT: render_page(self.report(), self.provenance)}
+    def read_data(self, folder: Path) -> None:
+        """Take back from `folder` any data that `extra_files` put there."""
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, summary, tables and draws to `folder`, and return its path."""
-        return save(self, folder, self.extra_files())
+        from gamete.report.html import render_page
+
+        page = render_page(self.report(), self.provenance)
+        return save(self, folder, {REPORT: page, **self.extra_files()})
 
     @property
     def plots(self) -> list[str]:

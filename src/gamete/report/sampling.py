@@ -56,6 +56,8 @@ def describe_convergence(summary: Mapping[str, Any], subject: str = "The sampler
 def parameter_table(parameters: pd.DataFrame, caption: str = "") -> Table:
     """From a frame with the column "name" and those of a summary."""
     frame = parameters[list(_COLUMNS)].rename(columns=_COLUMNS)
+    if frame["R-hat"].isna().all():  # independent draws, or too few to judge
+        frame = frame.drop(columns="R-hat")
     return Table(frame, caption, {"ESS": ",.0f", "R-hat": ".3f"})
 
 

@@ -1,6 +1,9 @@
 """The look of every figure. Importing this loads no matplotlib."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.colors import Colormap
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE = "#0072b2"
@@ -48,3 +51,10 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "gamete",
 }
+
+
+def signed_colours() -> "Colormap":
+    """Red for negative values, and blue for positive."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("", [RED, "white", BLUE]).with_extremes(bad=PALE)

@@ -42,10 +42,10 @@ def _block_lines(block: Text | Table, width: int) -> list[str]:
     if isinstance(block, Text):
         label = "Warning: " if block.tone == "warning" else ""
         return _wrap(label + block.text, width, _INDENT)
-    columns, cut = format_table(block, _MOST_ROWS)
+    columns, caption = format_table(block, _MOST_ROWS)
     rows = zip(*map(_align, columns), strict=True)
     lines = [(_INDENT + "  ".join(row)).rstrip() for row in rows]
-    return lines + _wrap(f"{cut} {block.caption}".strip(), width, _INDENT)
+    return lines + _wrap(caption, width, _INDENT)
 
 
 def _wrap(text: str, width: int, indent: str = "") -> list[str]:

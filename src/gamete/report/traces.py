@@ -2,15 +2,26 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gamete.report.document import Plot
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+CHAINS = "A colour for each chain. Chains that have converged overlap in one level band."
+
 _POINTS_A_CHAIN = 300
 _MOST_ROWS_IN_ONE_COLUMN = 3
+
+
+def trace_plot(series: Mapping[str, np.ndarray], remark: str = "") -> Plot:
+    rows = len(series) if len(series) <= _MOST_ROWS_IN_ONE_COLUMN else math.ceil(len(series) / 2)
+    draw = partial(draw_traces, series=series)
+    return Plot("traces", f"{CHAINS} {remark}".strip(), draw, (8, 0.5 + 1.3 * rows))
 
 
 def draw_traces(figure: "Figure", series: Mapping[str, np.ndarray]) -> None:

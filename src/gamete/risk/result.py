@@ -12,19 +12,13 @@ class RiskResult(ReportedResult):
     """Everyone's genotype probabilities, and the risks to couples' next children."""
 
     kind = "risk"
+    couples: pd.DataFrame
+    person: dict[str, Any] | None
 
     @property
     def individuals(self) -> pd.DataFrame:
         """By ID. `carrier` is the probability of at least one copy."""
         return self.tables["individuals"].set_index("id")
-
-    @property
-    def couples(self) -> pd.DataFrame:
-        return self.tables["couples"]
-
-    @property
-    def person(self) -> dict[str, Any] | None:
-        return self.summary["person"]
 
     def report(self) -> Report:
         from gamete.risk.report.sections import build_report

@@ -1,6 +1,6 @@
 """The result of choosing among regression subsets."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -15,22 +15,12 @@ class SelectionResult(ReportedResult):
     """Inclusion probabilities, the best models, and what averaging over models gives."""
 
     kind = "select"
+    models: pd.DataFrame
+    coefficients: pd.DataFrame
 
     @property
     def inclusion(self) -> dict[str, float]:
         return self.summary["inclusion"]
-
-    @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
-        return self.summary["parameters"]
-
-    @property
-    def models(self) -> pd.DataFrame:
-        return self.tables["models"]
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        return self.tables["coefficients"]
 
     def predict(self, table: "TableSource") -> pd.DataFrame:
         """The mean, sd and 95% interval of a new response for each row, and as `fit_sd` and so on

@@ -1,7 +1,6 @@
 """The answer first, then how far to trust it."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,9 @@ import pandas as pd
 
 from gamete.bugs.report.criteria import criteria_sections, predictive_sections
 from gamete.core.result import Draws, Result
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, parameter_table
-from gamete.report.traces import draw_traces
+from gamete.report.traces import trace_plot
 from gamete.report.words import counted, listing, short
 
 _TRACES = 12
@@ -20,10 +19,10 @@ _TRACES = 12
 def bugs_report(result: Result) -> Report:
     summary = result.summary
     sections = [
-        Section("Posterior", _answer(result), brief=True),
+        Section("Posterior", [parameter_table(result.tables["parameters"])], brief=True),
+        Section(TRUST, [*_trust(summary), _traces(result)], brief=True),
         Section("Samplers", [_sampler_table(summary["samplers"])], brief=True),
         *criteria_sections(result),
-        Section("Traces", [_traces(result)]),
         *predictive_sections(result),
     ]
     if summary["notes"]:
@@ -34,9 +33,8 @@ def bugs_report(result: Result) -> Report:
     return Report(f"Posterior of {summary['name'] or 'the model'}", ", ".join(sizes), sections)
 
 
-def _answer(result: Result) -> list[Block]:
-    summary = result.summary
-    blocks: list[Block] = [parameter_table(result.tables["parameters"])]
+def _trust(summary: Mapping[str, Any]) -> list[Block]:
+    blocks: list[Block] = []
     if not (summary["faults"] and summary["convergence"]["rule_met"]):
         blocks.append(describe_convergence(summary))
     blocks += [Text(f"Not converged: {fault}", "warning") for fault in summary["faults"]]
@@ -57,11 +55,8 @@ def _traces(result: Result) -> Plot:
     table = result.tables["parameters"]
     slowest = table.sort_values("ess", kind="stable").head(_TRACES).sort_index()["name"]
     series = {short(name, 40): _draws_of(result.draws, name) for name in slowest}
-    caption = "Each chain's draws in turn. They should overlap."
-    if len(table) > _TRACES:
-        caption += f" These are the {_TRACES} with the smallest effective sample sizes."
-    height = 0.5 + 1.2 * (len(series) if len(series) < 4 else (len(series) + 1) // 2)
-    return Plot("traces", caption, partial(draw_traces, series=series), (8, height))
+    which = f"These are the {_TRACES} with the smallest effective sample sizes."
+    return trace_plot(series, which * (len(table) > _TRACES))
 
 
 def _draws_of(draws: Draws, element: str) -> np.ndarray:

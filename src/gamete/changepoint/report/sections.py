@@ -6,8 +6,9 @@ import pandas as pd
 
 from gamete.changepoint.report import plots, words
 from gamete.core.result import Result
-from gamete.report.document import Block, Plot, Report, Section, Table
+from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table
 from gamete.report.sampling import parameter_table
+from gamete.report.traces import CHAINS
 
 _LISTED = 0.005  # the least probability of a k in the table
 _COUNTS = {
@@ -48,16 +49,16 @@ def build_report(result: Result) -> Report:
     ]
     checks: list[Block] = [*words.trust(result)]
     if "run" in summary:
-        checks.append(Plot("traces", "The chains.", partial(plots.draw_chains, result), (8, 3.6)))
+        checks.append(Plot("traces", CHAINS, partial(plots.draw_chains, result), (8, 3.6)))
     meaning = "The rates are those at the window's ends."
     if "alpha" in summary["parameters"]:
         meaning += " alpha and beta are the shape and the rate of their prior."
     sections = [
         Section("Changes", answer, brief=True),
         Section("How many", number, brief=True),
-        Section("How far to trust it", checks, brief=True),
+        Section(TRUST, checks, brief=True),
         Section("Where", positions),
-        Section("The model", words.model(result), brief=True),
+        Section(MODEL, words.model(result), brief=True),
         Section("Parameters", [parameter_table(result.tables["parameters"], meaning)]),
     ]
     title = "Changes in the rate of events" + f" along {summary['column']}" * bool(

@@ -6,9 +6,9 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.family.report import plots, words
-from gamete.report.document import Block, Plot, Report, Section, Table
+from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table
 from gamete.report.sampling import parameter_table
-from gamete.report.traces import draw_traces
+from gamete.report.traces import trace_plot
 from gamete.report.words import counted
 
 _BRIEF_TERMS, _BRIEF_MODELS = 15, 8
@@ -46,13 +46,13 @@ def build_report(result: Result) -> Report:
     checks: list[Block] = [*words.trust(result), *words.scoring(result)]
     if summary["method"] == "sample":
         series = plots.list_traces(result, ranked)
-        checks.append(Plot("traces", "The chains.", partial(draw_traces, series=series), (8, 5)))
+        checks.append(trace_plot(series))
     sections = [
         Section("Markers", _answer(result, ranked), brief=True),
         *_within_families(result),
         *_models(result),
-        Section("How far to trust it", checks, brief=True),
-        Section("The model", words.model(result), brief=True),
+        Section(TRUST, checks, brief=True),
+        Section(MODEL, words.model(result), brief=True),
         Section("The families", [_families(result, ranked)]),
         Section("Parameters", _parameters(result)),
     ]

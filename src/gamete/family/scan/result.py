@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from gamete.family.scan import plots, words
-from gamete.report.document import Block, Plot, Report, Section, Table
+from gamete.report.document import TRUST, Block, Plot, Report, Section, Table
 from gamete.report.reported import ReportedResult
 from gamete.report.words import counted
 
@@ -18,8 +18,8 @@ _COLUMNS = {
     "counted": ("Allele", ""),
     "frequency": ("Freq", ".3f"),
     "log10_bf": ("log10 BF", ".1f"),
-    "effect": ("Effect", "#.3g"),
-    "se": ("SE", "#.2g"),
+    "effect": ("Effect", ""),
+    "se": ("SE", ""),
     "p": ("p", ".1e"),
     "within_p": ("Within p", ".1e"),
 }
@@ -29,18 +29,13 @@ class FamilyScanResult(ReportedResult):
     """`scan` has a row for every marker; the summary's `scan` has the top ones."""
 
     kind = "family-scan"
-
-    @property
-    def scan(self) -> pd.DataFrame:
-        return self.tables["scan"]
+    scan: pd.DataFrame
 
     def report(self) -> Report:
         summary, tested = self.summary, self.scan.dropna(subset="log10_bf")
         threshold = words.threshold(summary)
         answer: list[Block] = [words.lead(summary, int((tested["log10_bf"] >= threshold).sum()))]
-        if len(tested):
-            answer += [_top_markers(tested), words.model(summary)]
-        sections = [Section("Top markers", [*answer, *words.cautions(summary)], brief=True)]
+        trust: list[Block] = [*words.cautions(summary)]
         if len(tested):
             manhattan = Plot(
                 "manhattan",
@@ -55,7 +50,10 @@ class FamilyScanResult(ReportedResult):
                 partial(plots.draw_quantiles, tested),
                 (4.6, 3.6),
             )
-            sections += [Section("Genome", [manhattan]), Section("Calibration", [quantiles])]
+            answer += [manhattan, _top_markers(tested)]
+            trust = [words.model(summary), *trust, quantiles]
+        sections = [Section("Top markers", answer, brief=True)]
+        sections += [Section(TRUST, trust, brief=True)] * bool(trust)
         families = f"{summary['families']:,} famil{'y' if summary['families'] == 1 else 'ies'}"
         subtitle = (
             f"{counted(summary['individuals'], 'individual')} in {families}, "

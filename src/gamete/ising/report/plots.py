@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.ising.report.layout import place_nodes
-from gamete.report.style import BLUE, GREY, INK, PALE, RED, SKY
+from gamete.report.style import BLUE, GREY, INK, RED, SKY, signed_colours
 from gamete.report.words import short
 
 if TYPE_CHECKING:
@@ -43,16 +43,13 @@ def draw_network(names: list[str], edges: pd.DataFrame, figure: "Figure") -> Non
 
 
 def draw_heat_map(names: list[str], couplings: pd.DataFrame, figure: "Figure") -> None:
-    from matplotlib.colors import LinearSegmentedColormap
-
     axes, ends = figure.add_subplot(), _ends(names, couplings)
     inside = (ends >= 0).all(axis=1)
     (first, second), values = ends[inside].T, couplings["estimate"].to_numpy()[inside]
     grid = np.full((len(names), len(names)), np.nan)
     grid[first, second] = grid[second, first] = values
     reach = np.abs(values).max(initial=1e-9)
-    colours = LinearSegmentedColormap.from_list("", [RED, "white", BLUE]).with_extremes(bad=PALE)
-    image = axes.imshow(grid, cmap=colours, vmin=-reach, vmax=reach, interpolation="nearest")
+    image = axes.imshow(grid, signed_colours(), vmin=-reach, vmax=reach, interpolation="nearest")
     figure.colorbar(image, label="Coupling", shrink=0.7)
     shown = range(0, len(names), -(-len(names) // _MOST_LABELS))
     labels = [short(names[place], 16) for place in shown]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.ising.report import plots, words
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.words import counted, listing
 
 _FEWEST_LISTED, _MOST_LISTED, _MOST_EDGES = 10, 30, 400
@@ -46,7 +46,7 @@ def build_report(result: Result) -> Report:
     sections = [
         Section("Direct dependences", answer, brief=True),
         *_conditional(result),
-        Section("How far to trust it", list(words.trust(summary)), brief=True),
+        Section(TRUST, list(words.trust(summary)), brief=True),
         *_graphs(result),
         Section("Fields", [_table(result.tables["fields"], fields)]),
     ]

@@ -32,17 +32,18 @@ def predict(
     *,
     example: bool = False,
     seed: int | None = None,
+    jobs: int | None = None,
     out: Folder | None = None,
 ) -> Prediction:
     """Predict the breeding values of new individuals from a `fit_mixed` result, or its folder.
 
     Everyone in `genotypes` is predicted from the marker effects. Anyone else in `pedigree` whom the
-    result lacks gets the average of the parents. Only the `example` uses the `seed`.
+    result lacks gets the average of the parents. Only the `example` uses `seed` and `jobs`.
     """
     if example:
         if any(given is not None for given in (result, genotypes, pedigree)):
             raise InputError("--example brings its own data. Give that or your own files.")
-        result, genotypes = _example(seed)
+        result, genotypes = _example(seed, jobs)
     if result is None or (genotypes is None and pedigree is None):
         raise InputError(
             "Give a folder that gamete mixed --out wrote, and the new individuals' --genotypes, "
@@ -141,7 +142,7 @@ def _tabulate(ids: list[str], values: Values, basis: np.ndarray, traits: list[st
     return pd.DataFrame(columns)
 
 
-def _example(seed: int | None) -> tuple[MixedResult, pd.DataFrame]:
+def _example(seed: int | None, jobs: int | None) -> tuple[MixedResult, pd.DataFrame]:
     """A simulated herd, whose youngest animals are left out of the fit."""
     from gamete.inference.chains import DEFAULT_SEED
     from gamete.mixed.fit import fit_mixed
@@ -152,5 +153,7 @@ def _example(seed: int | None) -> tuple[MixedResult, pd.DataFrame]:
     assert herd.genotypes is not None
     is_young = herd.pedigree["year"] == herd.pedigree["year"].max()
     records = herd.records[herd.records["id"].isin(herd.pedigree["id"][~is_young])]
-    fit = fit_mixed(records, formula="y ~ sex", genotypes=herd.genotypes[~is_young], seed=seed)
+    fit = fit_mixed(
+        records, formula="y ~ sex", genotypes=herd.genotypes[~is_young], seed=seed, jobs=jobs
+    )
     return fit, herd.genotypes[is_young]

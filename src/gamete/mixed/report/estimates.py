@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gamete.mixed.report import plots, words
-from gamete.report.document import Block, Plot, Section, Table, Text
+from gamete.report.document import TRUST, Block, Plot, Section, Table, Text
 from gamete.report.words import listing
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ POSTERIOR = {"mean": "Mean", "sd": "SD", "q2.5": "2.5%", "q97.5": "97.5%"}
 
 _SHARES = ("h2", "repeatability", "share")
 _MOST_LEVELS, _MOST_PANELS = 12, 6
-_SMALL = 0.001
 
 
 def shown(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
@@ -26,21 +25,12 @@ def shown(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     return kept.loc[:, kept.notna().any()]
 
 
-def _digits(frame: pd.DataFrame) -> dict[str, str]:
-    """Beside ordinary values, the default formats would round very small ones to 0."""
-    spreads = frame.filter(["SD", "Given"]).abs().to_numpy()
-    is_small = ((spreads > 0) & (spreads < _SMALL)).any()
-    return dict.fromkeys([*POSTERIOR.values(), "Given", "REML", "SE"], ".4g") if is_small else {}
-
-
 def variances(result: "MixedResult") -> list[Section]:
     summary = result.summary
     shares = words.heritabilities(result)
     blocks: list[Block] = [*shares]
     if not result.converged:
-        sentence = (
-            'The chains have not converged, so every figure is rough: see "How far to trust it".'
-        )
+        sentence = f'The chains have not converged, so every figure is rough: see "{TRUST}".'
         blocks.append(Text(sentence, "warning"))
     if summary["heritability"]:
         blocks.append(Text(summary["heritability"]["definition"], "note"))
@@ -80,8 +70,7 @@ def fixed_effects(result: "MixedResult") -> list[Section]:
         if len(found)
     )
     if len(listed):
-        frame = shown(listed.assign(**bounds), names)
-        block: Block = Table(frame, caption, _digits(frame))
+        block: Block = Table(shown(listed.assign(**bounds), names), caption)
     else:
         block = Text(caption or "There are none.")
     return [Section("Fixed effects", [block], brief=True)]
@@ -96,7 +85,7 @@ def contrasts(result: "MixedResult") -> list[Section]:
     if not table["closed_form"].all():
         names["mcse"], caption = "MC error", "From the joint draws."
     frame = shown(table, names)
-    blocks: list[Block] = [Table(frame, caption, _digits(frame) | {"P(> 0)": ".3f"})]
+    blocks: list[Block] = [Table(frame, caption, {"P(> 0)": ".3f"})]
     return [Section("Contrasts", blocks, brief=True)]
 
 
@@ -120,4 +109,4 @@ def _parameter_table(summary: Mapping[str, Any], stems: tuple[str, ...]) -> list
         )
     else:
         frame, caption = frame.rename(columns={"Mean": "Given"}), ""
-    return [Table(frame, caption, _digits(frame))]
+    return [Table(frame, caption, {"Given": ".4g"})]

@@ -1,14 +1,13 @@
 """The report of a mixed model: the answer first, then how far to trust it."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from gamete.mixed.report import breeding, estimates, markers, plots, words
-from gamete.report.document import Block, Plot, Report, Section
+from gamete.report.document import MODEL, TRUST, Block, Report, Section
 from gamete.report.sampling import parameter_table
-from gamete.report.traces import draw_traces
+from gamete.report.traces import trace_plot
 from gamete.report.words import counted, listing
 
 if TYPE_CHECKING:
@@ -21,8 +20,7 @@ def build_report(result: "MixedResult") -> Report:
     summary = result.summary
     checks: list[Block] = [*words.trust(summary)]
     if series := plots.list_draws(result, ("h2", "cor", "var"), _MOST_TRACES):
-        size = (8, 1.5 * min(len(series), 3) + 0.3)
-        checks.append(Plot("traces", "The chains.", partial(draw_traces, series=series), size))
+        checks.append(trace_plot(series))
     sections = [
         *estimates.variances(result),
         *estimates.contrasts(result),
@@ -31,8 +29,8 @@ def build_report(result: "MixedResult") -> Report:
         *estimates.fixed_effects(result),
         *markers.along_genome(result),
         *breeding.validation(result),
-        Section("How far to trust it", checks, brief=True),
-        Section("The model", words.model(summary), brief=True),
+        Section(TRUST, checks, brief=True),
+        Section(MODEL, words.model(summary), brief=True),
     ]
     if summary.get("run"):
         rows = pd.DataFrame([{"name": name, **own} for name, own in result.parameters.items()])

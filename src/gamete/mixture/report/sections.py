@@ -9,8 +9,9 @@ from gamete.core.result import Result
 from gamete.mixture.report import plots, words
 from gamete.mixture.result import MixtureResult
 from gamete.report.assessment import assessment_sections, select_columns
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import parameter_table
+from gamete.report.traces import CHAINS
 from gamete.report.words import counted
 
 _SHOWN_PROBABILITY = 0.01
@@ -38,18 +39,19 @@ def build_report(result: MixtureResult) -> Report:
         _component_table(result, k),
         Plot("density", density, partial(plots.draw_density, result), (8, 3.4)),
     ]
-    traces = Plot("traces", "The chains.", partial(plots.draw_chains, result), (8, 4.5))
+    traces = Plot("traces", CHAINS, partial(plots.draw_chains, result), (8, 4.5))
     model = words.model(summary, result.provenance.settings)
     sections = [
         Section("Components", answer, brief=True),
         Section("How many", [] if fixed else _counts(result), brief=True),
-        Section("How far to trust it", [*words.trust(summary), model], brief=True),
+        Section(TRUST, [*words.trust(summary), traces], brief=True),
+        Section(MODEL, [model], brief=True),
         *_assessment(result),
         Section("Membership", _membership(result) if k > 1 else []),
         Section("The two means", _surface(result) if "surface" in result.tables else []),
         Section("Fewer or more components", [*_merging(result), *_other_ks(result)]),
         Section("Other priors", _sensitivity(result)),
-        Section("Parameters", [parameter_table(result.tables["parameters"]), traces]),
+        Section("Parameters", [parameter_table(result.tables["parameters"])]),
     ]
     aside = sum(mass["count"] for mass in summary["set_aside"])
     return Report(

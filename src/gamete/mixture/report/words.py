@@ -90,7 +90,7 @@ def model(summary: Summary, settings: Summary) -> Text:
         if not precisions["rate"]:
             rate += f"{precisions['rate_shape']:g}, {precisions['rate_rate']:.4g})"
         parts.append(f"{subject} Gamma({precisions['shape']:g}, {rate}")
-    return Text(f"In the prior, {'; '.join(parts)}. The sampler is {summary['sampler']}.", "note")
+    return Text(f"In the prior, {'; '.join(parts)}. The sampler is {summary['sampler']}.")
 
 
 def _chance(probability: float) -> str:

@@ -9,8 +9,9 @@ import pandas as pd
 from gamete.core.result import Result
 from gamete.qtl.report import plots, rows, words
 from gamete.qtl.report.view import TraitView
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, parameter_table
+from gamete.report.traces import CHAINS
 
 _TRAITS_IN_FULL = 3  # on the terminal
 _TRAITS_WITH_FIGURES = 12
@@ -122,12 +123,12 @@ def _trait_sections(view: TraitView, *, brief: bool, alone: bool) -> list[Sectio
     checks: list[Block] = [
         _sensitivity(view),
         *shown(plot("residuals", _RESIDUALS, 2.6), not view.is_categorical),
-        plot("traces", "Each colour is a chain. A locus has gaps where a draw lacks it.", 4.2),
+        plot("traces", f"{CHAINS} A locus has gaps where a draw lacks it.", 4.2),
         _parameters(view),
     ]
     return [
         section("Loci", answer, brief),
-        section("How far to trust it", trust, brief),
+        section(TRUST, trust, brief),
         section("Effects", effects),
         section("How many QTL", counts),
         section("Checks", checks),

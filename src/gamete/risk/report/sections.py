@@ -9,7 +9,7 @@ import pandas as pd
 from gamete.core.result import Result
 from gamete.genetics.pedigree import FEMALE, MALE, UNKNOWN, Pedigree
 from gamete.genetics.relatives import Relatives
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.words import counted
 from gamete.risk.report import words
 from gamete.risk.report.drawing import draw_pedigree, figure_size
@@ -31,7 +31,7 @@ _KEY = (
 
 def build_report(result: Result) -> Report:
     summary, counts = result.summary, result.summary["pedigree"]
-    trust = [*words.describe_method(summary), Text(words.describe_model(summary))]
+    trust = words.describe_method(summary)
     trust += [Text(doubt, "warning") for doubt in summary["doubts"]]
     trust += [Text(note, "note") for note in summary["notes"]]
     sections = [
@@ -39,7 +39,8 @@ def build_report(result: Result) -> Report:
         Section("The next child", _next_children(result), brief=True),
         Section("The pedigree", _drawings(result)),
         Section("Copies of the disease allele", [_everyone(result)], brief=True),
-        Section("How far to trust it", trust, brief=True),
+        Section(TRUST, trust, brief=True),
+        Section(MODEL, [Text(words.describe_model(summary))], brief=True),
     ]
     families = f" in {counts['families']:,} families" * (counts["families"] > 1)
     subtitle = (

@@ -7,8 +7,9 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.report.assessment import assessment_sections
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import parameter_table
+from gamete.report.traces import CHAINS
 from gamete.report.words import counted, listing
 from gamete.selection.report import plots, words
 
@@ -57,13 +58,13 @@ def build_report(result: Result) -> Report:
         Plot("residuals", residuals, partial(plots.draw_residuals, result)),
     ]
     if summary["method"] == "sampling":
-        checks.append(Plot("traces", "The chains.", partial(plots.draw_chains, result), (8, 4.5)))
+        checks.append(Plot("traces", CHAINS, partial(plots.draw_chains, result), (8, 4.5)))
     sections = [
         Section("Terms", answer, brief=True),
         Section("Best models", models, brief=True),
         *_predictions(result),
-        Section("How far to trust it", checks, brief=True),
-        Section("The model", words.model(result), brief=True),
+        Section(TRUST, checks, brief=True),
+        Section(MODEL, words.model(result), brief=True),
         # The evidence alone matters only beside that of another result.
         *(
             replace(part, brief=part.brief and "criteria" in summary)
@@ -110,7 +111,7 @@ def _model_table(result: Result) -> Table:
         caption += (
             " These are the best that were seen; their probabilities are too small to measure."
         )
-    formats = {"Probability": "#.3g", "BIC": ",.1f", "2 ln BF": ",.1f"}
+    formats = {"Probability": ".3f", "BIC": ",.1f", "2 ln BF": ",.1f"}
     return Table(pd.DataFrame(rows), caption, formats)
 
 

@@ -1,6 +1,5 @@
 """The report of a scan: the peaks first, then how far to trust them."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +12,7 @@ from gamete.qtl.scan.effects import strongest
 from gamete.qtl.scan.pair_search import STATISTICS
 from gamete.qtl.scan.report import plots, words
 from gamete.qtl.scan.report.view import LEVEL, ScanView
-from gamete.report.document import Block, Plot, Report, Section, Table, Text
+from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 
 _TRAITS_IN_FULL = 3  # on the terminal
 _PEAKS_SHOWN, _PAIRS_BY_EACH, _SKIPPED_SHOWN = 20, 3, 5
@@ -105,8 +104,8 @@ def _trait_sections(view: ScanView, *, brief: bool, alone: bool) -> list[Section
     curves, peaks, effects = bool(view.summary["scan"]), view.table("peaks"), view.table("effects")
     answer = [words.answer(view), *plot("lod", _CURVES, plots.draw_genome, 2.8 * curves)]
     answer += [_peaks(peaks.drop(columns="trait"))] if len(peaks) else []
-    answer += [words.model(view), words.thresholds(view), *words.trait_warnings(view)]
-    answer += words.doubts(view.summary["peaks"], "peak")
+    trust: list[Block] = [words.model(view), words.thresholds(view), *words.trait_warnings(view)]
+    trust += words.doubts(view.summary["peaks"], "peak")
 
     detail: list[Block] = []
     if len(peaks):
@@ -122,6 +121,7 @@ def _trait_sections(view: ScanView, *, brief: bool, alone: bool) -> list[Section
         pairs += plot("pairs", _MAP, plots.draw_pairs, 6.2)
     return [
         *section("Peaks", answer, brief),
+        *section(TRUST, trust, brief),
         *section("At the peaks", detail),
         *section("Pairs", pairs, brief),
         *section("Thresholds", _thresholds(view)),
@@ -156,10 +156,7 @@ def _markers(peaks: pd.DataFrame) -> Table:
 
 def _effects(effects: pd.DataFrame) -> Table:
     names = {"peak": "Peak", "genotype": "Genotype", "n": "Individuals", "mean": "Mean", "se": "SE"}
-    table, error = _table(effects, names | {"in_spike": "In spike"}), effects["se"].median()
-    decimals = 1 - math.floor(math.log10(error)) if 1e-6 < error < 100 else None
-    digits = {} if decimals is None else dict.fromkeys(("Mean", "SE"), f",.{decimals}f")
-    return Table(table.frame, "By genotype, at the highest peaks", _FORMATS | digits)
+    return _table(effects, names | {"in_spike": "In spike"}, "By genotype, at the highest peaks")
 
 
 def _pairs(view: ScanView) -> list[Block]:
