@@ -58,7 +58,8 @@ def split(rows):
 
 def save(path, rows, separator=",", encoding="utf-8"):
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(rows)
+    quoting = csv.QUOTE_ALL if separator == " " else csv.QUOTE_MINIMAL  # so that blanks show
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows)
     path.write_bytes(text.getvalue().encode(encoding))
     return path
 

@@ -21,6 +21,18 @@ def test_round_trip(tmp_path, design):
     assert_same_cross(read_cross(tmp_path / "cross.csv", design=design), cross)
 
 
+def test_physical_positions_go_to_a_second_file(tmp_path):
+    rows = cross_rows()
+    megabases = pd.DataFrame({"marker": rows[0][4:], "chr": rows[1][4:], "Mb": np.arange(10) / 3})
+    cross = read(rows, map=megabases.drop(index=[1, 5]))
+    write_cross(cross, tmp_path / "cross.csv", map=tmp_path / "map.csv")
+    again = read_cross(tmp_path / "cross.csv", map=tmp_path / "map.csv")
+    assert_same_cross(again, cross)
+    np.testing.assert_equal(*([c.megabases for c in x.chromosomes] for x in (again, cross)))
+    with pytest.warns(UserWarning, match="Mb are not written"):
+        write_cross(cross, tmp_path / "cross.csv")
+
+
 def test_unwritable_path(tmp_path):
     with pytest.raises(InputError, match="Cannot write"):
         write_cross(read(cross_rows()), tmp_path)

@@ -57,7 +57,7 @@ def test_numbers_are_exactly_pythons(style):
     values = np.concatenate([values, edges, np.nextafter(edges, 0), np.nextafter(edges, np.inf)])
     texts = [style.format(value) for value in values.tolist()]
     large = LargeText(",".join(texts).encode(), ",")
-    (row,) = large.rows(skip_spaces=True)
+    (row,) = large.rows()
     scanned = np.flatnonzero(row < 0)
     assert len(scanned) > len(texts) / 5
     np.testing.assert_array_equal(large.bulk().values, [float(texts[at]) for at in scanned])

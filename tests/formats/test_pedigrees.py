@@ -21,6 +21,53 @@ def read(tmp_path):
     return read
 
 
+@pytest.mark.parametrize("name", ["ped.txt", "asreml.ped"])
+@pytest.mark.parametrize("rows", ["1 0 0|2 0 0|3 1 2", "  3   1  2|  1   0  0", "c,a,b|a,*,*|b,,"])
+def test_three_columns_need_no_header(tmp_path, name, rows):
+    path = write(tmp_path / name, rows)
+    families = read_pedigree(path)
+    assert set(parents(families).values()) - {(None, None)} in ({("1", "2")}, {("a", "b")})
+    assert len(families) == 3
+    assert "animal, sire, dam" in notes(families)
+    assert is_pedigree(path)
+
+
+@pytest.mark.parametrize("rows", ["Tier,Vater,Mutter|1,0,0|3,1,0", "1,7,20.5|2,8,21.5"])
+def test_other_tables_of_three_columns_are_no_pedigrees(read, rows):
+    with pytest.raises(InputError, match="first row"):
+        read(rows)
+
+
+def test_only_exact_repeats_of_a_row_count_once(read):
+    families = read("id,sire,dam,y|a,0,0,1|b,a,0,2|a,0,0,1")
+    assert families.numbers("y").tolist() == [1, 2]
+    assert "counted once: 1, such as row 4" in notes(families)
+    with pytest.raises(InputError, match="also at row 2"):
+        read("id,sire,dam,y|a,0,0,1|b,a,0,2|a,0,0,3")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [("A,U,", [1, 0, nan]), ("a,N,u", [1, 0, nan]), ("Yes,NO,?", [1, 0, nan]), ("Y,U,", None)],
+)
+def test_affection_in_letters_and_words(read, cells, expected):
+    rows = "id,sire,dam,affected|a,0,0,{}|b,0,0,{}|c,a,b,{}".format(*cells.split(","))
+    if expected:
+        np.testing.assert_array_equal(read(rows).affected, expected)
+    else:
+        with pytest.raises(InputError, match="'U' does not say who is affected"):
+            read(rows)
+
+
+def test_blupf90_snp_file(read):
+    trio = "007 0 0|7 0 0|c 007 7"
+    families = read(trio, genotypes="7    00125|007  21005")
+    expected = [[2, 1, 0, 0, -1], [0, 0, 1, 2, -1], [-1] * 5]
+    assert all_calls(families.genotypes())[1].T.tolist() == expected
+    with pytest.raises(InputError, match=r"(?s)line 2 .* '3' at marker 2.*line 3 is not an ID"):
+        read(trio, genotypes="7 00125|007 23005|c 012")
+
+
 @st.composite
 def pedigrees(draw):
     """Even individuals are male. Each may have parents among those before it."""
@@ -211,7 +258,7 @@ def test_the_same_id_in_another_family_is_someone_else(read):
     ("text", "more", "message"),
     [
         ("id,y|a,1", {}, "no column for the parents"),
-        ("1,0,0|2,0,0|3,1,2", {}, "has no header"),
+        ("1,0,0,5|2,0,0,6|3,1,2,7", {}, "has no header"),
         ("id,sire,dam", {}, "no data"),
         ("id,sire,dam|a,,|,a,", {}, "row 3: the ID is missing"),
         ("id,sire,dam|0,0,0|1,0,0", {}, "also stands for an unknown parent"),

@@ -9,6 +9,7 @@ import pytest
 from gamete.core.errors import InputError, Problems
 from gamete.formats import files
 from gamete.formats.columns import read_values, table_columns
+from gamete.formats.delimited import decode
 from gamete.formats.table import read_tables, table_name
 from tests.formats.cross_files import save
 
@@ -40,6 +41,14 @@ def values(tmp_path, cells, separator="\t"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_separators_and_encodings(tmp_path, separator, encoding):
     assert texts(save(tmp_path / "t.csv", ROWS, separator, encoding)) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_no_character_misleads_the_decoder(encoding):
+    """Even as the first, which is the only one that the library scores."""
+    for character in bytes(range(128, 256)).decode("cp1252", "ignore"):
+        for text in (f"{character}d,y\n1,2\n", f"id,y\n1,{character}\n"):
+            assert decode(text.encode(encoding), "t.csv") == text.encode()
 
 
 def test_gzip_is_found_by_content_and_the_source_is_the_stored_file(tmp_path):
@@ -76,6 +85,11 @@ def test_columns_lined_up_with_spaces(tmp_path):
         ["a", "1.5", "2"],
         ["bcd", "12", "3"],
     ]
+
+
+def test_tabs_with_many_blank_cells_are_not_one_column(tmp_path):
+    rows = [["y", "z"], ["1.5", ""], ["2", "A"], ["3", ""]]
+    assert texts(save(tmp_path / "t.txt", rows, "\t")) == rows
 
 
 def test_data_frame_gives_its_named_index_and_whole_numbers():

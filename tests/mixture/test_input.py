@@ -20,7 +20,7 @@ VALUES = [1.5, 2.25, 4.0, 7.5, 8.0]
         ("x\n1\n2\n-inf\n3\n", "data.csv: row 4, column 'x': '-inf' is not a number"),
         ("x\n1\n2\nsick\n3\n", "row 4, column 'x': 'sick' is not a number"),
         ("x\n1\n2\n1e200\n", "row 4, column 'x': 1e.200 is beyond the limit"),
-        ("id,x\na,1.5\nb,2\nc,3\nd,4\nTotal,10.5\n", "row 6, column 'x' holds 10.5, the total"),
+        ("id,x\na,1.5\nb,2\nc,3\nd,4\nall,10.5\n", "row 6, column 'x' holds 10.5, the total"),
         ("id,x,y\na,1,2\nb,3,4\nc,5,7\n", "--column: x, y"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gamete.core.errors import InputError
+from gamete.core.numbers import read_number_list
 from gamete.genetics.miscalls import FIXED, KINDS, ErrorModel
 
 Numbers = str | float | Sequence[Any] | np.ndarray | None
@@ -36,7 +37,7 @@ def read_error_model(given: Numbers) -> tuple[str, ErrorModel]:
     name = "allele" if given is None else str(given).strip().casefold()
     if name in KINDS:
         return name, ErrorModel(KINDS[name])
-    table = _numbers(given)
+    table = read_number_list(given)
     if table.size != 9:
         raise InputError(
             f"--error-model cannot be {given!r}. Choose from {', '.join(KINDS)}, or give nine "
@@ -62,7 +63,7 @@ def read_frequencies(given: Numbers, markers: int) -> np.ndarray | None:
     """[marker], from one for all or one each."""
     if given is None:
         return None
-    values = _numbers(given)
+    values = read_number_list(given)
     if values.size not in (1, markers) or not ((values > 0) & (values < 1)).all():
         each = f", or one for each of the {markers} markers" * (markers > 1)
         raise InputError(
@@ -70,11 +71,3 @@ def read_frequencies(given: Numbers, markers: int) -> np.ndarray | None:
             "leave it out to have it estimated."
         )
     return np.broadcast_to(values, markers).copy()
-
-
-def _numbers(given: Numbers) -> np.ndarray:
-    """Empty if they are not all numbers."""
-    try:
-        return np.array(given.split(",") if isinstance(given, str) else given, float).ravel()
-    except (TypeError, ValueError):
-        return np.empty(0)

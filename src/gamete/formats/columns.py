@@ -11,7 +11,7 @@ import pandas as pd
 
 from gamete.core.errors import Problems
 from gamete.formats.table import ABSENT, Table
-from gamete.formats.vocabulary import BLANK
+from gamete.formats.vocabulary import BLANK, SUMMARY_LABELS
 
 NOT_GIVEN, UNREADABLE = -1, -2
 
@@ -83,6 +83,18 @@ def read_ids(column: Column, problems: Problems) -> list[str]:
             f"{column.place(first)}. Give each individual its own.",
         )
     return list(column.texts)
+
+
+def check_last_row(table: Table, problems: Problems) -> None:
+    """A spreadsheet's totals would pass for one more observation."""
+    cells = table.cells[1:, 0]
+    label = "".join(table.vocabulary.texts(cells[-1:]))
+    if label.casefold().rstrip(":") in SUMMARY_LABELS and cells[-1] not in cells[:-1]:
+        problems.add(
+            "summary rows",
+            f"{table.place(len(cells))} starts with {label!r}, and so sums up the rows above. "
+            "Delete it, or rename it if it does not.",
+        )
 
 
 def read_numbers(

@@ -1,6 +1,5 @@
 """Matches the individuals of a further table to those of the genotypes, by ID."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,16 +7,12 @@ import numpy as np
 from gamete.core.errors import Problems
 from gamete.formats.columns import Column, read_ids, table_columns
 from gamete.formats.cross_cells import CrossCells, give_up
+from gamete.formats.spellings import loosely, may_name_ids
 from gamete.formats.table import ABSENT, Table
-
-_ID_NAME = re.compile(
-    r"(?:ind(?:iv(?:idual)?)?|sample|animal|mouse|plant|line|strain|ril|accession|taxa|subject)?"
-    r"[ ._-]?(?:i?ids?|name|no|number)?"
-)
 
 
 def is_id_name(name: str) -> bool:
-    return bool(name and _ID_NAME.fullmatch(name.casefold()))
+    return may_name_ids(name, of_lines=True)
 
 
 def is_row_counter(column: Column) -> bool:
@@ -71,9 +66,9 @@ def joined_columns(
     row_of = dict(zip(read_ids(key, problems), key.rows, strict=True))
     rows = np.array([row_of.get(name, ABSENT) for name in cells.ids])
     untyped = sorted(row_of.keys() - {*cells.ids, ""})
-    loose = {_loosely(name): name for name in untyped}
+    loose = {loosely(name): name for name in untyped}
     for entry in np.flatnonzero(rows == ABSENT).tolist():
-        if other := loose.get(_loosely(name := cells.ids[entry])):
+        if other := loose.get(loosely(name := cells.ids[entry])):
             problems.add(
                 "IDs spelled in two ways",
                 f"{cells.genotypes.place(entry, None)}: the ID {name!r} is {other!r} among the "
@@ -129,8 +124,3 @@ def has_fractions(column: Column) -> bool:
 def is_text(column: Column) -> bool:
     values, _ = column.table.vocabulary.numbers(column.cells)
     return bool(2 * np.isnan(values).sum() > len(values))
-
-
-def _loosely(name: str) -> str:
-    """Spreadsheets strip leading zeros, which would lose some individuals' traits but not all."""
-    return name.casefold().removesuffix(".0").lstrip("0")

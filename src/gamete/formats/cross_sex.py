@@ -5,12 +5,12 @@ import numpy as np
 from gamete.core.errors import Problems
 from gamete.formats.columns import NOT_GIVEN, UNREADABLE, read_states
 from gamete.formats.cross_cells import CrossCells
+from gamete.formats.spellings import FEMALE_WORDS, MALE_WORDS
 
 FEMALE, MALE = 0, 1
 FORWARD, REVERSE = 0, 1
 
-_SEXES = dict.fromkeys(["0", "f", "female", "\N{FEMALE SIGN}"], FEMALE)
-_SEXES |= dict.fromkeys(["1", "m", "male", "\N{MALE SIGN}"], MALE)
+_SEXES = dict.fromkeys(["0", *FEMALE_WORDS], FEMALE) | dict.fromkeys(["1", *MALE_WORDS], MALE)
 DIRECTIONS = {"0": FORWARD, "1": REVERSE}
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from gamete.core.errors import InputError, Problems, suggest
 from gamete.formats.columns import (
     Column,
+    check_last_row,
     find_sentinels,
     is_mostly_numbers,
     plain_integer,
@@ -23,14 +24,9 @@ from gamete.formats.columns import (
     table_columns,
 )
 from gamete.formats.lone_column import is_value
-from gamete.formats.table import TableSource, read_tables, table_name
+from gamete.formats.spellings import SEX_NAMES, SEXES, may_name_ids, names_ids, plain_name
+from gamete.formats.table import TableSource, main_table, read_tables, table_name
 
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?id([\W_].*)?|[fi]id)|.*[a-z](ID|Id)")
-# These are IDs only if no value repeats.
-_LABEL_NAME = re.compile(
-    r"(?i)#|index|row\W?(names?)?|obs|no\.?|name|sample|subject|individual|animal|patient"
-    r"|(sample|subject|animal|patient)id"
-)
 _FEWEST_COUNTED = 8
 _ALL = slice(None)
 _DOSE_SENTINELS = (-1, 9)
@@ -57,12 +53,11 @@ class DataTable:
         self.frame = source if isinstance(source, pd.DataFrame) else None
         if self.frame is not None and isinstance(self.frame.columns, pd.RangeIndex):
             raise InputError("The DataFrame's columns have no names. Name them.")
-        self._table, *other_sheets = read_tables(source, self.problems)
+        self._table = main_table(read_tables(source, self.problems))
         if lone_name and self.frame is None:
             self._find_header(lone_name)
-        self.source, self.notes = self._table.source, list(self._table.notes)
-        if other_sheets:
-            self.notes.append(f"Read the sheet {self._table.sheet!r}; FILE#NAME names another.")
+        self.source = self._table.source
+        self.notes = [*self._table.notes, *self._table.sheet_notes]
         self._columns = table_columns(self._table)
         self._check_header()
         self._index = {column.name: column.index for column in self._columns if column.name}
@@ -91,7 +86,7 @@ class DataTable:
 
     def require(self, name: str, advice: str = "") -> None:
         if name not in self._index:
-            choices = suggest(name, self._index)
+            choices = " ".join([suggest(name, self._index), *self._table.sheet_notes])
             raise InputError(f"{self.name} has no column {name!r}. {choices} {advice}".rstrip())
 
     def place(self, row: int, name: str | None = None) -> str:
@@ -146,7 +141,7 @@ class DataTable:
 
     def why_no_predictor(self, name: str) -> str | None:
         """For a column that is plainly an ID, or is empty."""
-        if _ID_NAME.fullmatch(name) or (self.frame is not None and name in self.frame.index.names):
+        if names_ids(name) or (self.frame is not None and name in self.frame.index.names):
             return "an ID"
         index = self._index[name]
         if self.is_factor(name):
@@ -155,7 +150,7 @@ class DataTable:
         values = self._numbers[index]
         if np.isnan(values[0]) and np.isnan(values).all():
             return "empty"
-        is_label = _LABEL_NAME.fullmatch(name) and not (values % 1).any()
+        is_label = may_name_ids(name) and not (values % 1).any()
         return "an ID" if is_label and len(pd.unique(values)) == len(self) else None
 
     def counts_rows(self, name: str) -> bool:
@@ -173,12 +168,12 @@ class DataTable:
         """
         if self.frame is not None:
             spread = frame.set_axis(self._positions).reindex(range(len(self.frame)))
-            names = [name for name in self.frame if always_ids and _ID_NAME.fullmatch(str(name))]
+            names = [name for name in self.frame if always_ids and names_ids(str(name))]
             for name in names[:1]:
                 spread.insert(0, str(name), self.frame[name].to_numpy())
             return spread.set_axis(self.frame.index)
         labels = {"row": self._table.row_numbers[1:]}
-        ids = (c for c in self._columns if _ID_NAME.fullmatch(c.name) or not (c.name or c.index))
+        ids = (c for c in self._columns if names_ids(c.name) or not (c.name or c.index))
         if column := next(ids, None):
             labels[column.name or "id"] = column.texts
         return pd.concat([pd.DataFrame(labels), frame], axis=1)
@@ -216,6 +211,7 @@ class DataTable:
                 f"{place(0, again)}: the name {header[again]!r} is also at {place(0, first)}. "
                 "Rename or delete one of them.",
             )
+        check_last_row(self._table, self.problems)
         self.problems.raise_if_any()
         if not len(self):
             raise InputError(f"{self.name} has a header and no data. Add the rows below it.")
@@ -228,8 +224,21 @@ def column_factor(column: Column) -> Factor:
     which, distinct = column.distinct()
     codes, texts = read_factor(distinct).factorize()
     labels = [plain_integer(text) for text in texts]
-    levels = sorted(set(labels), key=_natural_order)
-    return recode(Factor(codes[which], labels), levels)
+    factor = Factor(codes[which], labels)
+    if plain_name(column.name) in SEX_NAMES:
+        counts = np.bincount(factor.codes + 1, minlength=len(labels) + 1)[1:]
+        by_count = [label for _, label in sorted(zip(counts, labels, strict=True))]
+        factor = respell(column.name, factor, by_count)
+    return recode(factor, sorted(set(factor.levels), key=_natural_order))
+
+
+def respell(name: str, factor: Factor, spellings: list[str]) -> Factor:
+    """In a column of sexes, M, male and Male all become the last of `spellings` for that sex."""
+    if plain_name(name) not in SEX_NAMES:
+        return factor
+    chosen = {SEXES.get(text.casefold(), text): text for text in spellings}
+    levels = [chosen.get(SEXES.get(text.casefold(), text), text) for text in factor.levels]
+    return factor._replace(levels=levels)
 
 
 def doubt_levels(name: str, factor: Factor) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gamete.core.errors import Problems
 
 DATE_ORDERS = ("dmy", "mdy")
 SECONDS_A_DAY = 86_400
+SERIALS_NOTE = "The numbers in {!r} are read as a spreadsheet's dates: 36526 is 2000-01-01."
 
 _NUMERIC = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4})(?!\d),?(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d{1,2})(?:\2(\d{1,2})(?!\d)(.*))?")
@@ -20,6 +22,8 @@ _YEAR = re.compile(r"(?<![\d:+])\d{4}(?![\d:])")
 _SHORT_YEAR = re.compile(r"\d{1,2}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d\d( .*)?")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?")
 _LOST_DATE = "00:00:00"  # all that a workbook's cell gives of a date before 1900
+_SERIAL = re.compile(r"[1-7]\d{4}([.,]\d+)?")
+_SERIAL_OF_1970 = 25_569
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
 
@@ -44,6 +48,22 @@ def look_like_dates(texts: Sequence[str]) -> bool:
         for text in filled
     )
     return 2 * dated > len(filled)
+
+
+def from_serials(texts: Sequence[str]) -> list[str] | None:
+    """ISO texts, if these are a spreadsheet's numbers for dates. Blanks and zeros become blank.
+
+    If none reaches 1970 they may as well be R's or Stata's, which count from other days.
+    """
+    given = [text not in ("", "0") for text in texts]
+    if not all(map(_SERIAL.fullmatch, filled := list(compress(texts, given)))):
+        return None
+    days = np.array([text.replace(",", ".") for text in filled], float) - _SERIAL_OF_1970
+    if not (days >= 0).any():
+        return None
+    spelled = np.full(len(texts), "", object)
+    spelled[given] = write_dates(days, with_time=bool((days % 1).any()))
+    return spelled.tolist()
 
 
 def read_dates(
@@ -80,6 +100,8 @@ def _fault(text: str) -> str:
             f"{text!r} is a time with no date. A workbook's date cells read so before 1900: save "
             "the sheet as CSV, or write the dates as text, YYYY-MM-DD."
         )
+    if _SERIAL.fullmatch(text):
+        return f"{text!r} may be a spreadsheet's number for a date. Write it YYYY-MM-DD."
     fault = "has no century" if _SHORT_YEAR.fullmatch(text) else "is not a date"
     return f"{text!r} {fault}. Write it YYYY-MM-DD."
 

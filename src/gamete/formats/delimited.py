@@ -11,10 +11,12 @@ from gamete.core.errors import InputError
 from gamete.formats.files import require_size
 from gamete.formats.lone_column import is_one_column
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ["\t", ";", ",", " "]
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _QUOTED = re.compile(r'"[^"]*"')
+_SYMBOL = re.compile(r"[^\w\s,;.:+-]")
+_PADDED = re.compile(r"[ \xa0]*+([,;\t])[ \xa0]*+")
 _FIRST_CELLS = re.compile("|".join(f"(?:[^{mark}]*{mark}){{8}}" for mark in _SEPARATORS) + "|.*")
 _SAMPLE_LINES = 24
 _SAMPLE_LINE_LENGTH = 1_000
@@ -41,10 +43,10 @@ class DelimitedText:
         stated = dialect.separator if dialect.separator in header else ""
         self.separator = stated or (self._find_separator() if header else "")
 
-    def rows(self, *, skip_spaces: bool) -> Iterator[list[str]]:
-        """`skip_spaces` ignores the spaces that follow a separator."""
+    def rows(self) -> Iterator[list[str]]:
+        """Spaces after a separator are ignored, so a run of spaces is one separator."""
         separator = self.separator or "\0"  # a single column
-        reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=skip_spaces)
+        reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=True)
         line = 1
         try:
             for row in reader:
@@ -75,13 +77,10 @@ class DelimitedText:
         lines = [line[:_SAMPLE_LINE_LENGTH] for line in filled]
         if is_one_column(lines):
             return ""
-        sample = list(map(_first_cells, lines))
-        used = [mark for mark in _SEPARATORS[:-1] if any(mark in line for line in sample)]
-        if len(used) == 1 and len({line.count(used[0]) for line in sample}) == 1:
-            return used[0]  # which spares its import, longer than most files take to read
         import clevercsv
 
-        dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=_SEPARATORS)
+        sample = "\n".join(map(_first_cells, lines))
+        dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
         if dialect is None:
             raise InputError(
                 f"{self._name}: cannot tell what separates the columns. "
@@ -92,24 +91,30 @@ class DelimitedText:
 
 def decode(content: bytes, name: str) -> bytes:
     """As UTF-8."""
-    if content.isascii() and not _CONTROL_CHARACTER.search(content[:10_000].decode()):
-        return content.removesuffix(b"\x1a")  # as below, without copying a large file four times
     import charset_normalizer
 
-    # The library's scores are made for prose and misjudge tables of codes, so they are not used.
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
-    if match is None or _CONTROL_CHARACTER.search(str(match), 0, 10_000):
+    # Its scores are made for prose and misjudge tables of codes. Given one byte to score, it goes
+    # by the byte-order mark and by which encodings are valid for the whole.
+    match = charset_normalizer.from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if match is not None and (match.bom or match.encoding != "utf_8"):
+        content = match.output()
+    if match is None or _CONTROL_CHARACTER.search(content, 0, 10_000):
         raise InputError(
             f"{name} is not a table in a known format or encoding. Save it as UTF-8 CSV or xlsx."
         )
-    return str(match).removesuffix("\x1a").encode()  # old Windows programs end a file so
+    return content.removesuffix(b"\x1a")  # old Windows programs end a file so
 
 
 def _first_cells(line: str) -> str:
-    unquoted = _QUOTED.sub("text", line)
+    """Without padding, and without symbols that CleverCSV would weigh as quotes or escapes."""
+    unquoted = _PADDED.sub(r"\1", _SYMBOL.sub("x", _QUOTED.sub("text", line)))
     return str(_FIRST_CELLS.findall(" ".join(filter(None, unquoted.rstrip("\n").split(" "))))[0])
 
 

@@ -35,14 +35,14 @@ class LargeText:
         text, separator = np.frombuffer(self._content, np.uint8), ord(self._separator)
         return Bulk(values, forms, lambda chosen: _spell(text, starts[chosen], separator))
 
-    def rows(self, *, skip_spaces: bool) -> Iterator[np.ndarray]:
+    def rows(self) -> Iterator[np.ndarray]:
         """A long run of rows of one width comes as one block."""
         text, at, separator = np.frombuffer(self._content, np.uint8), 0, ord(self._separator)
         keys, spans = np.empty(_PIECE_CELLS, np.int64), np.empty((2, _PIECE_CELLS), np.uint32)
         begun: list[np.ndarray] = []
         while at < len(text):
             free = (array[self._count :] for array in self._numbers)
-            count, numbers, at = scan(text, at, separator, skip_spaces, keys, spans, *free)
+            count, numbers, at = scan(text, at, separator, keys, spans, *free)
             if count == IRREGULAR:
                 raise Irregular
             codes = self._encode(keys[:count], spans, numbers)

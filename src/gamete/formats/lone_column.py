@@ -24,6 +24,8 @@ def is_value(text: str) -> bool:
 
 def is_one_column(lines: list[str]) -> bool:
     """Whether the commas and spaces in a file's first lines are all inside cells."""
+    if 2 * sum("\t" in line for line in lines) > len(lines):  # stripping would hide blank cells
+        return False
     cells = [_unquoted(line.strip()) for line in lines]
     first = next((row for row, cell in enumerate(cells) if is_value(cell)), len(cells))
     body = [line.strip() for line in lines[first:]]

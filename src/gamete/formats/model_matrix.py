@@ -10,7 +10,7 @@ import numpy as np
 
 from gamete.core.errors import InputError, suggest
 from gamete.formats.columns import repeats
-from gamete.formats.data_table import DataTable, Factor, doubt_levels, recode
+from gamete.formats.data_table import DataTable, Factor, doubt_levels, recode, respell
 from gamete.formats.expressions import FACTOR, Expression, columns_in, evaluate, is_factor
 from gamete.formats.formula import Formula, Term, term_name
 
@@ -97,7 +97,7 @@ def code_rows(
     variables = {x: coding.variables.get(x, x) for parts in products for x, _ in parts}
     for expression in variables.values():
         for name in columns_in(expression):
-            data.require(name, "The model needs it.")
+            data.require(data.match(name), "The model needs it.")
     rows, _, values = evaluate_all(variables, data)
     return _multiply(products, values, len(rows)), rows
 
@@ -113,10 +113,14 @@ def evaluate_all(
     variables: Mapping[str, Expression], data: DataTable
 ) -> tuple[np.ndarray, dict[str, int], Values]:
     """The complete rows, what is missing from the others, and each variable on the former."""
-    factors = {x: data.factor(call["of"][0]) for x, call in variables.items() if is_factor(call)}
+    factors = {
+        x: data.factor(data.match(call["of"][0]))
+        for x, call in variables.items()
+        if is_factor(call)
+    }
     others = {label: call for label, call in variables.items() if label not in factors}
     needed = dict.fromkeys(name for call in others.values() for name in columns_in(call))
-    numbers = {name: data.numbers(name) for name in needed}
+    numbers = {name: data.numbers(data.match(name)) for name in needed}
     data.problems.raise_if_any()
     complete, missing = np.ones(len(data), bool), {}
     for name, gaps in itertools.chain(
@@ -154,7 +158,7 @@ def _on_model_levels(call: Expression, factor: Factor, rows: np.ndarray, data: D
         seen = np.flatnonzero(np.bincount(factor.codes))
         call["state"] = {"levels": [factor.levels[code] for code in seen]}
     levels = call["state"]["levels"]
-    recoded = recode(factor, levels)
+    recoded = recode(respell(call["of"][0], factor, levels), levels)
     if (recoded.codes < 0).any():
         row = int(recoded.codes.argmin())
         level = factor.levels[factor.codes[row]]

@@ -8,7 +8,8 @@ import pandas as pd
 from gamete.core.errors import InputError, Problems
 from gamete.formats.columns import Column, repeats
 from gamete.formats.pedigree_links import Links
-from gamete.formats.pedigree_sheet import Sheet, loosely, require_ids
+from gamete.formats.pedigree_sheet import Sheet, require_ids
+from gamete.formats.spellings import loosely
 from gamete.formats.table import ABSENT
 
 

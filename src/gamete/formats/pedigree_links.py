@@ -8,7 +8,8 @@ import pandas as pd
 
 from gamete.core.errors import Problems
 from gamete.formats.columns import plain_integer
-from gamete.formats.pedigree_sheet import PARENTS, Sheet, loosely, require_ids
+from gamete.formats.pedigree_sheet import PARENTS, Sheet, require_ids
+from gamete.formats.spellings import loosely
 from gamete.formats.table import ABSENT
 from gamete.genetics.pedigree import UNKNOWN
 
@@ -68,7 +69,8 @@ def link(sheet: Sheet, faults: list[Fault], notes: list[str]) -> Links:
         ids = families + "/" + own_ids
     parents = np.where(has_row, person[count:].reshape(2, count)[:, first % count], UNKNOWN)
     links = Links(sheet, ids, own_ids, families, np.where(has_row, first + 1, ABSENT), parents)
-    for entry in np.flatnonzero(first[person[:count]] != np.arange(count)).tolist():
+    again = np.flatnonzero(first[person[:count]] != np.arange(count))
+    for entry in again[~_find_copies(sheet, again, first[person[again]], notes)].tolist():
         message = (
             f"{sheet.place(entry + 1)}: the ID {ids[person[entry]]!r} is also at "
             f"{links.place(person[entry])}. Give each individual one row and its own ID"
@@ -80,6 +82,20 @@ def link(sheet: Sheet, faults: list[Fault], notes: list[str]) -> Links:
         problems.fail()
     _check_added(links, faults, notes)
     return links
+
+
+def _find_copies(
+    sheet: Sheet, again: np.ndarray, earlier: np.ndarray, notes: list[str]
+) -> np.ndarray:
+    """Which rows repeat an earlier one exactly. LINKAGE's may differ in their genotypes."""
+    texts = [sheet.table.vocabulary.texts(sheet.table.cells[rows + 1]) for rows in (again, earlier)]
+    is_copy = (texts[0] == texts[1]).all(axis=1) & (not sheet.is_linkage)
+    if len(copies := again[is_copy]):
+        notes.append(
+            f"Rows that repeat an earlier one exactly, counted once: {len(copies):,}, such as "
+            f"{sheet.place(copies[0] + 1)} ({sheet.ids[copies[0]]!r})."
+        )
+    return is_copy
 
 
 def _keys(

@@ -1,6 +1,5 @@
 """A table with a row for each individual, and which of its columns plays which part."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,23 +9,21 @@ import pandas as pd
 
 from gamete.core.errors import InputError, Problems
 from gamete.core.sources import Source
-from gamete.formats.columns import Column, plain_integer, repeats, table_columns
+from gamete.formats.columns import Column, check_last_row, plain_integer, repeats, table_columns
 from gamete.formats.lone_column import is_value
+from gamete.formats.spellings import ID_NAMES, SEX_NAMES, plain_name
 from gamete.formats.table import Table, read_tables
 
 # The likeliest name first, in lower case and without punctuation.
 _NAMES = {
-    "id": "id iid animal animalid individual individualid indiv indid ind person personid "
-    "subject subjectid sample sampleid member name",
+    "id": " ".join(ID_NAMES),
     "father": "father sire fatherid sireid pat dad dadid paternalid pid",
     "mother": "mother dam motherid damid mat mom mum momid maternalid mid",
     "family": "family familyid famid fam fid pedigree pedigreeid pedid ped",
-    "sex": "sex gender",
+    "sex": " ".join(SEX_NAMES),
     "affected": "affected affection affectionstatus affectedstatus aff",
 }
-_PUNCTUATION = re.compile(r"[\W_]")
 PARENTS = ("father", "mother")
-ID_NAMES = _NAMES["id"].split()
 
 
 @dataclass(eq=False)
@@ -80,12 +77,10 @@ def read_frame(frame: pd.DataFrame, source: Source | None = None) -> Sheet:
     """`source` is the file that it was made from."""
     problems = Problems("DataFrame")
     (table,) = read_tables(frame, problems)
-    return replace(as_sheet([replace(table, source=source or table.source)], problems), frame=frame)
+    return replace(as_sheet(replace(table, source=source or table.source), problems), frame=frame)
 
 
-def as_sheet(tables: list[Table], problems: Problems) -> Sheet:
-    """Of a workbook's sheets, the first."""
-    table = tables[0]
+def as_sheet(table: Table, problems: Problems) -> Sheet:
     header = table.header
     if not find_roles(header) and sum(map(is_value, header[1:])) * 2 >= len(header) > 1:
         raise InputError(
@@ -98,6 +93,7 @@ def as_sheet(tables: list[Table], problems: Problems) -> Sheet:
             f"{table.place(0, again)}: the name {header[again]!r} is also at "
             f"{table.place(0, first)}. Rename or delete one of them.",
         )
+    check_last_row(table, problems)
     problems.raise_if_any()
     if len(table.cells) == 1:
         raise InputError(f"{table.source.name} has a header and no data. Add the rows below it.")
@@ -107,9 +103,7 @@ def as_sheet(tables: list[Table], problems: Problems) -> Sheet:
         roles["id"] = _best_ids(columns, roles)
     taken = {column.index for column in roles.values()}
     others = [column for column in columns if column.index not in taken]
-    sheet = Sheet(table, roles, others, list(table.notes))
-    if len(tables) > 1:
-        sheet.notes.append(f"Read the sheet {table.sheet!r}; FILE#NAME names another.")
+    sheet = Sheet(table, roles, others, [*table.notes, *table.sheet_notes])
     sheet.notes += [
         f"The column {column.name} of {sheet.name} is read as the {role}."
         for role, column in roles.items()
@@ -144,17 +138,8 @@ def find_roles(header: Iterable[str]) -> dict[str, int]:
     return roles
 
 
-def plain_name(name: str) -> str:
-    return _PUNCTUATION.sub("", name).casefold()
-
-
 def require_ids(sheet: Sheet, problems: Problems) -> None:
     for entry in np.flatnonzero(sheet.ids == "").tolist():
         text = sheet.roles["id"].texts[entry]
         fault = f"{text!r} reads as missing. Rename it." if text else "is missing. Fill it in."
         problems.add("missing IDs", f"{sheet.place(entry + 1)}: the ID {fault}")
-
-
-def loosely(name: str) -> str:
-    """What survives a spreadsheet, which strips leading zeros, and a careless typist."""
-    return name.casefold().removesuffix(".0").lstrip("0")

@@ -8,26 +8,28 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import InputError, Problems
+from gamete.formats.blupf90 import bare_pedigree, is_bare_pedigree, is_snp_file, open_snp_file
 from gamete.formats.bundles import ZIP_SIGNATURE
-from gamete.formats.delimited import Dialect
+from gamete.formats.delimited import Dialect, decode
 from gamete.formats.files import File, open_file, read_file
 from gamete.formats.genotype_files import GenotypeFile, table_file
 from gamete.formats.lone_column import is_value
 from gamete.formats.pedigree_join import sheet_samples
 from gamete.formats.pedigree_mat import read_mat
-from gamete.formats.pedigree_sheet import (
-    PARENTS,
-    Sheet,
-    as_sheet,
-    find_roles,
-    plain_name,
-    read_frame,
-)
+from gamete.formats.pedigree_sheet import PARENTS, Sheet, as_sheet, find_roles, read_frame
 from gamete.formats.plink_bed import open_bed_file
 from gamete.formats.plink_ped import add_phenotype, read_ped
 from gamete.formats.plink_text import MISSING_NUMBERS, headerless_table, labelled, numbered
 from gamete.formats.sheets import is_workbook
-from gamete.formats.table import Table, TableSource, parse_tables, read_tables, table_name
+from gamete.formats.spellings import plain_name
+from gamete.formats.table import (
+    Table,
+    TableSource,
+    main_table,
+    parse_tables,
+    read_tables,
+    table_name,
+)
 from gamete.formats.vcf import open_vcf_file
 
 _BINARY, _TEXT, _VCF = (".bed", ".bim", ".fam"), (".ped", ".pre", ".map"), (".vcf", ".bcf")
@@ -52,23 +54,30 @@ def open_pedigree(source: TableSource) -> Opened:
         return read_mat(read_file(path)), None
     if kind in _BINARY:
         return _open_binary(path, kind)
-    file = open_file(_companion(path, ".ped") if kind == ".map" else path)
+    return _open_text(_read(_companion(path, ".ped") if kind == ".map" else path), path, kind)
+
+
+def _open_text(file: File, path: Path, kind: str) -> Opened:
     top = _top(file)
     if _is_ped(top, kind):
         marker_path = path if kind == ".map" else _sibling(path, ".map")
         return read_ped(file, read_file(marker_path) if marker_path else None)
-    return _split_raw(_open_table(file, top))
+    table, problems = _parse(file, top)
+    if is_bare_pedigree(table):
+        problems.raise_if_any()
+        return bare_pedigree(table), None
+    return _split_raw(as_sheet(table, problems))
 
 
 def open_phenotypes(source: TableSource) -> Sheet:
     if isinstance(source, pd.DataFrame) or _locate(source)[1] in (*_BINARY, *_TEXT, ".raw"):
         return open_pedigree(source)[0]
-    file = open_file(source)
+    file = _read(source)
     top = _top(file)
     first = top[0] if top else []
     values = [is_value(cell) or cell == "NA" for cell in first[2:] or first[1:]]
     if "id" in find_roles(first) or not (values and all(values)):
-        return _open_table(file, top)
+        return as_sheet(*_parse(file, top))
     table = headerless_table(file, MISSING_NUMBERS)
     roles = labelled(table, ["family", "id"][len(first) == 2 :])
     others = numbered(table, "phenotype", len(roles))
@@ -79,9 +88,15 @@ def open_phenotypes(source: TableSource) -> Sheet:
 
 
 def open_genotypes(source: TableSource) -> GenotypeFile:
-    if not isinstance(source, pd.DataFrame) and (found := _locate(source))[1] in _VCF:
-        return open_vcf_file(found[0])
-    sheet, file = open_pedigree(source)
+    path, kind = (None, "") if isinstance(source, pd.DataFrame) else _locate(source)
+    if path and kind in _VCF:
+        return open_vcf_file(path)
+    if path is None or kind in (*_BINARY, *_TEXT, ".mat"):
+        sheet, file = open_pedigree(source)
+    elif is_snp_file(text := _read(path)):
+        return open_snp_file(text)
+    else:
+        sheet, file = _open_text(text, path, kind)
     if file is not None:
         return file
     if sheet.is_linkage:
@@ -104,7 +119,9 @@ def holds_pedigree(source: TableSource) -> bool:
                 return True
             if kind == ".map":
                 return _sibling(path, ".ped") is not None
-            if _is_ped(top := _top(open_file(path)), kind):
+            if _is_ped(top := _top(_read(path)), kind):
+                return True
+            if top and is_bare_pedigree(read_tables(pd.DataFrame(top), Problems(""))[0]):
                 return True
         roles = find_roles(top[0]) if top else {}
         # A cross may name sires and dams too, but its second row has only chromosomes.
@@ -149,24 +166,34 @@ def _companion(path: Path, suffix: str) -> Path:
 
 
 def _open_binary(path: Path, kind: str) -> Opened:
-    file = read_file(_companion(path, ".fam"))
+    file = _read(_companion(path, ".fam"))
     top = _top(file)
-    sheet = (read_ped(file, None) if _is_ped(top, kind) else _split_raw(_open_table(file, top)))[0]
+    is_ped = _is_ped(top, kind)
+    sheet = (read_ped(file, None) if is_ped else _split_raw(as_sheet(*_parse(file, top))))[0]
     if kind == ".fam" and not _sibling(path, ".bed"):
         return sheet, None
     return sheet, open_bed_file(_companion(path, ".bed"), _companion(path, ".bim"), sheet)
 
 
+def _read(address: str | os.PathLike[str]) -> File:
+    """With text as UTF-8."""
+    file = open_file(address)
+    return file if _is_spreadsheet(file) else file._replace(content=decode(file.content, file.name))
+
+
+def _is_spreadsheet(file: File) -> bool:
+    return file.content.startswith(ZIP_SIGNATURE) or is_workbook(file.content)
+
+
 def _top(file: File) -> list[list[str]]:
     """The first rows' cells, or none if they make no table."""
-    content = file.content
-    if len(content) > _TOP_BYTES and not (is_workbook(content) or content[:4] == ZIP_SIGNATURE):
-        content = content[:_TOP_BYTES]
-        content = content[: content.rfind(b"\n") + 1 + (content[1] == 0xFE)] or content
+    if len(file.content) > _TOP_BYTES and not _is_spreadsheet(file):
+        end = file.content.rfind(b"\n", 0, _TOP_BYTES) + 1
+        file = file._replace(content=file.content[: end or _TOP_BYTES])
     try:
-        return _texts(parse_tables(file._replace(content=content), Problems(file.name))[0])
+        return _texts(main_table(parse_tables(file, Problems(file.name))))
     except InputError:  # such as tabs between columns and spaces between alleles
-        lines = content.decode(errors="replace").splitlines()[:_TOP_ROWS]
+        lines = file.content.decode(errors="replace").splitlines()[:_TOP_ROWS]
         rows = [line.split() for line in lines if line.strip()]
         return [row for row in rows if len(row) == len(rows[0])]
 
@@ -177,6 +204,8 @@ def _texts(table: Table) -> list[list[str]]:
 
 def _is_ped(top: list[list[str]], kind: str) -> bool:
     """Whether there is no header, and the name or the columns are LINKAGE's."""
+    if kind == ".ped" and top and len(top[0]) == 3:  # as ASReml's are named
+        return False
     if kind in (*_BINARY, *_TEXT):
         roles = find_roles(top[0]) if top else {}
         is_header = "id" in roles and not any(map(str.isdecimal, top[0]))
@@ -197,10 +226,10 @@ def _open_frame(frame: pd.DataFrame) -> Sheet:
     return read_frame(frame.replace(-9, np.nan) if is_plink else frame)
 
 
-def _open_table(file: File, top: list[list[str]]) -> Sheet:
+def _parse(file: File, top: list[list[str]]) -> tuple[Table, Problems]:
     problems = Problems(file.name)
     dialect = Dialect(missing=MISSING_NUMBERS if top and _is_plink(top[0]) else ())
-    return as_sheet(parse_tables(file, problems, dialect), problems)
+    return main_table(parse_tables(file, problems, dialect)), problems
 
 
 def _split_raw(sheet: Sheet) -> Opened:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from gamete.core.errors import Problems
 from gamete.formats.columns import NOT_GIVEN, UNREADABLE, Column, read_states
+from gamete.formats.spellings import FEMALE_WORDS, MALE_WORDS, TRUTHS
 from gamete.genetics.pedigree import FEMALE, MALE, UNKNOWN
 
 Describe = Callable[[int], str]
 
-_ZERO, _ONE, _TWO, _MINUS_NINE = range(10, 14)  # digits whose meaning is yet to be settled
+_ZERO, _ONE, _TWO, _MINUS_NINE, _U = range(10, 15)  # codes whose meaning is yet to be settled
 _COMMON = {"0": _ZERO, "1": _ONE, "2": _TWO, "-9": _MINUS_NINE, "unk": NOT_GIVEN, "x": NOT_GIVEN}
 
 
@@ -20,10 +21,10 @@ def _words(state: int, words: str) -> dict[str, int]:
 
 
 _SEXES = _COMMON | _words(NOT_GIVEN, "u h other hermaphrodite")
-_SEXES |= _words(MALE, "m male man boy bull steer ram boar stallion \N{MALE SIGN}")
-_SEXES |= _words(FEMALE, "f fem female woman girl cow heifer ewe sow mare \N{FEMALE SIGN}")
-_AFFECTION = _COMMON | _words(1, "affected aff a yes y true t case ill")
-_AFFECTION |= _words(0, "unaffected unaff no n false f control healthy normal")
+_SEXES |= dict.fromkeys(MALE_WORDS, MALE) | _words(MALE, "bull steer ram boar stallion")
+_SEXES |= dict.fromkeys(FEMALE_WORDS, FEMALE) | _words(FEMALE, "cow heifer ewe sow mare")
+_AFFECTION = _COMMON | TRUTHS | _words(1, "affected aff a case ill") | {"u": _U}
+_AFFECTION |= _words(0, "unaffected unaff control healthy normal")
 
 
 def read_sexes(
@@ -70,6 +71,8 @@ def read_affection(
 ) -> np.ndarray:
     """1, 0 or NaN."""
     states = _states(column, _AFFECTION)
+    if (is_u := states == _U).any():
+        states[is_u] = _meaning_of_u(column, states, notes)
     advice = "does not say who is affected. Write 1 or yes, 0 or no, or leave it blank."
     _report(column, states == UNREADABLE, "unknown affections", advice, describe, problems)
     zeros, ones, twos, nines = (np.count_nonzero(states == _ZERO + k) for k in range(4))
@@ -90,6 +93,17 @@ def read_affection(
             + " Nobody is affected." * (not twos)
         )
     return np.select([np.isin(states, (1, yes)), np.isin(states, (0, no))], [1.0, 0.0], np.nan)
+
+
+def _meaning_of_u(column: Column, states: np.ndarray, notes: list[str]) -> int:
+    """Unaffected in A/U, but unknown in A/N/U and Y/N/U."""
+    if (states == 0).any():
+        notes.append(f"U in {column.name} is read as unknown, as unaffected has another spelling.")
+        return NOT_GIVEN
+    if {text.casefold() for text in column.texts[(states != _U) & (states != NOT_GIVEN)]} == {"a"}:
+        notes.append(f"U in {column.name} is read as unaffected. Leave it blank if it is unknown.")
+        return 0
+    return UNREADABLE
 
 
 def _states(column: Column, spellings: dict[str, int]) -> np.ndarray:

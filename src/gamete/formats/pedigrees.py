@@ -14,7 +14,7 @@ from gamete.formats.pedigree_families import Families
 from gamete.formats.pedigree_faults import sound_pedigree
 from gamete.formats.pedigree_join import describe_cell, match_samples, sheet_rows, sheet_samples
 from gamete.formats.pedigree_links import Fault, Links, link
-from gamete.formats.pedigree_sheet import PARENTS, Sheet, plain_name
+from gamete.formats.pedigree_sheet import PARENTS, Sheet
 from gamete.formats.pedigree_sources import (
     holds_pedigree,
     open_genotypes,
@@ -22,6 +22,7 @@ from gamete.formats.pedigree_sources import (
     open_phenotypes,
 )
 from gamete.formats.pedigree_states import read_affection, read_sexes
+from gamete.formats.spellings import plain_name
 from gamete.formats.table import ABSENT, TableSource
 from gamete.genetics.pedigree import UNKNOWN
 
@@ -125,6 +126,7 @@ def _require_roles(sheet: Sheet) -> None:
         f"{sheet.name} has no column for {lacking}; it starts with "
         f"{', '.join(sheet.table.header[:6])}. A pedigree's first row names the columns id (or "
         "animal), father (or sire) and mother (or dam). Name a LINKAGE file with no header .ped."
+        + "".join(f" {note}" for note in sheet.table.sheet_notes)
     )
 
 

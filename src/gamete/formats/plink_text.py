@@ -11,7 +11,6 @@ from gamete.formats.columns import Column, table_columns
 from gamete.formats.delimited import Dialect, decode
 from gamete.formats.files import File
 from gamete.formats.table import Table, parse_tables
-from gamete.formats.vocabulary import BLANK
 
 MISSING_NUMBERS = ("-9",)
 _REMARK = re.compile(rb"^\s*#.*|\sPed: .*")  # MAKEPED ends each row with the original IDs
@@ -19,17 +18,16 @@ _REMARK = re.compile(rb"^\s*#.*|\sPed: .*")  # MAKEPED ends each row with the or
 
 def headerless_table(file: File, missing: tuple[str, ...] = ()) -> Table:
     """With a blank row 0 where the header would be."""
-    lines = decode(file.content, file.name).splitlines()
-    if b"#" in file.content or b"Ped: " in file.content:
+    content = decode(file.content, file.name)
+    lines = content.splitlines()
+    if b"#" in content or b"Ped: " in content:
         lines = [_REMARK.sub(b"", line) for line in lines]
     first = next(filter(bytes.strip, lines), b"")
     if not first:
         raise InputError(f"{file.name} is empty. Copy or write it again.")
-    # A spreadsheet may have saved it with commas.
-    is_spaced = len(first.split()) > 1 + first.count(b",") + first.count(b";")
-    content = b"\n".join(b"\t".join(line.split()) if is_spaced else line for line in lines)
+    content = b"\n".join(b" ".join(line.split()) for line in lines)
     problems = Problems(file.name)
-    dialect = Dialect("\t" * is_spaced, missing=missing)
+    dialect = Dialect(" ", missing=missing)  # unless a spreadsheet has left no spaces
     table = parse_tables(file._replace(content=content), problems, dialect)[0]
     problems.raise_if_any()
     if table.notes:  # it took the first row for a title, or for a header
@@ -37,11 +35,7 @@ def headerless_table(file: File, missing: tuple[str, ...] = ()) -> Table:
         raise InputError(
             f"{file.name}: row {row} has fewer cells than the rest. Complete or delete it."
         )
-    return replace(
-        table,
-        cells=np.insert(table.cells, 0, BLANK, axis=0),
-        row_numbers=np.insert(table.row_numbers, 0, 0),
-    )
+    return table.under_blank_header()
 
 
 def labelled(table: Table, labels: Sequence[str], indices: Sequence[int] = ()) -> dict[str, Column]:

@@ -24,7 +24,6 @@ def scan(
     text: np.ndarray,
     at: int,
     separator: int,
-    skip_spaces: bool,
     keys: np.ndarray,
     spans: np.ndarray,
     values: np.ndarray,
@@ -39,7 +38,7 @@ def scan(
     """
     count = numbers = 0
     while count < len(keys) and at < len(text):
-        while skip_spaces and _byte(text, at) == _SPACE:
+        while _byte(text, at) == _SPACE:
             at += 1
         quoted = _byte(text, at) == _QUOTE
         closing = _QUOTE if quoted else separator

@@ -18,7 +18,7 @@ from gamete.formats.bundles import ZIP_SIGNATURE
 from gamete.formats.delimited import DelimitedText, Dialect
 from gamete.formats.files import File, open_file
 from gamete.formats.grid import Grid, build_grid
-from gamete.formats.lone_column import header_row
+from gamete.formats.lone_column import header_row, is_value
 from gamete.formats.sheets import (
     frame_cells,
     has_renamed_columns,
@@ -70,9 +70,7 @@ class Table:
         row = header_row(list(self.vocabulary.texts(top)), self.vocabulary.no_value[top].tolist())
         if row is None:
             return replace(
-                self,
-                cells=np.insert(self.cells, 0, BLANK, axis=0),
-                row_numbers=np.insert(self.row_numbers, 0, 0),
+                self.under_blank_header(),
                 notes=(f"{name} has no header, so its first row, {self.header[0]}, is a value.",),
                 given_name=default_name,
             )
@@ -80,6 +78,16 @@ class Table:
         return replace(
             self, cells=self.cells[row:], row_numbers=self.row_numbers[row:], notes=notes
         )
+
+    def under_blank_header(self) -> "Table":
+        """For a file that has none."""
+        cells = np.insert(self.cells, 0, BLANK, axis=0)
+        return replace(self, cells=cells, row_numbers=np.insert(self.row_numbers, 0, 0))
+
+    @property
+    def sheet_notes(self) -> list[str]:
+        """A sentence on which sheet this is, if there are others."""
+        return [f"Read the sheet {self.sheet!r}; FILE#NAME names another."] if self.sheet else []
 
     def rotated(self) -> "Table":
         """Rows as columns. Places still refer to the file."""
@@ -141,6 +149,16 @@ def read_tables(source: TableSource, problems: Problems) -> list[Table]:
     return [replace(table, header_renamed=has_renamed_columns(source))]
 
 
+def main_table(tables: list[Table]) -> Table:
+    """Of a workbook's sheets, the first that is not just lines of text, as a cover sheet is."""
+
+    def has_data(table: Table) -> bool:
+        top = table.cells[:_LONE_HEADING_ROWS, 0]
+        return min(table.cells.shape) > 1 or sum(map(is_value, table.vocabulary.texts(top))) > 1
+
+    return next(filter(has_data, tables), tables[0])
+
+
 def parse_tables(file: File, problems: Problems, dialect: Dialect = _UNSTATED) -> list[Table]:
     if is_workbook(file.content) or file.content.startswith(ZIP_SIGNATURE):
         found = {title: _from_rows(rows) for title, rows in workbook_sheets(file).items()}
@@ -155,11 +173,7 @@ def parse_tables(file: File, problems: Problems, dialect: Dialect = _UNSTATED) -
     if file.part is not None:
         raise InputError(f"{file.name} is one table, and has no part #{file.part}.")
     text = DelimitedText(file.content, file.name, dialect)
-    spaced = text.separator == " "
-    grid, vocabulary = _from_text(text, dialect, skip_spaces=not spaced)
-    if spaced and grid.ragged:
-        # The runs of spaces line the columns up, and do not stand for blank cells.
-        grid, vocabulary = _from_text(text, dialect, skip_spaces=True)
+    grid, vocabulary = _from_text(text, dialect)
     _require_cells([grid], file.name)
     stated, count = _STATED_ROWS.search(text.comments), len(grid.cells) + len(grid.ragged) - 1
     if stated and int(stated[1]) not in (count, count + 1):
@@ -171,9 +185,7 @@ def parse_tables(file: File, problems: Problems, dialect: Dialect = _UNSTATED) -
     return [_table(grid, vocabulary, file.source, None, problems)]
 
 
-def _from_text(
-    text: DelimitedText, dialect: Dialect, *, skip_spaces: bool
-) -> tuple[Grid, Vocabulary]:
+def _from_text(text: DelimitedText, dialect: Dialect) -> tuple[Grid, Vocabulary]:
     known = partial(Vocabulary, semicolons=text.separator == ";", also_missing=dialect.missing)
     # A single column can take any separator that it does not hold.
     separator = text.separator or "\t" * (b"\t" not in text.content)
@@ -182,9 +194,9 @@ def _from_text(
 
         with contextlib.suppress(Irregular):
             large = LargeText(text.content, separator)
-            grid = build_grid(large.rows(skip_spaces=skip_spaces))
+            grid = build_grid(large.rows())
             return grid, known(large.codebook.texts, large.bulk())
-    grid, words = _from_rows(text.rows(skip_spaces=skip_spaces))
+    grid, words = _from_rows(text.rows())
     return grid, known(words, Bulk())
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -35,7 +36,9 @@ class Codebook(dict[str, int]):
         self.texts = [""]
 
     def __missing__(self, raw: str) -> int:
-        text = " ".join((raw if raw.isascii() else raw.translate(_ZERO_WIDTH)).split())
+        # macOS stores an accent apart from its letter.
+        text = raw if raw.isascii() else unicodedata.normalize("NFC", raw.translate(_ZERO_WIDTH))
+        text = " ".join(text.split())
         code = self[raw] = self.setdefault(text, len(self.texts))
         if code == len(self.texts):
             self.texts.append(text)

@@ -31,6 +31,7 @@ class Study(NamedTuple):
     coefficients: list[Coefficient]
     aliased: list[Coefficient]  # left out, which sets them to 0
     references: list[Coefficient]  # the levels that the coding of factors sets to 0
+    drift: dict[Coefficient, float]  # a change in the coefficients that the data cannot see
     individuals: pd.DataFrame | None
     cohort: str
     candidate_columns: dict[str, pd.Series]  # by individual: the columns that options name

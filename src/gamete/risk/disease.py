@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import InputError, choose, require_range
+from gamete.core.numbers import read_number, read_number_list
 from gamete.core.sources import Source
 from gamete.formats.columns import plain_integer
 from gamete.formats.data_table import DataTable
@@ -51,10 +52,10 @@ class Disease:
 
 def define_disease(
     inheritance: str | None,
-    frequency: float | None,
-    mutation_rate: float | None,
+    frequency: float | str | None,
+    mutation_rate: float | str | None,
     penetrance: Penetrance,
-    phenocopies: float | None,
+    phenocopies: float | str | None,
 ) -> Disease:
     if inheritance is None:
         raise InputError(f"Give --inheritance: one of {', '.join(MODES)}.")
@@ -64,6 +65,7 @@ def define_disease(
             "Give --frequency, that of the disease allele in the population, since the risks turn "
             "on it. For a very rare allele, give 1e-12."
         )
+    frequency = read_number("--frequency", frequency)
     if not _RAREST <= frequency < 1:
         raise InputError(
             f"--frequency is {frequency}; give a value above 0 and below 1. For a very rare "
@@ -75,21 +77,20 @@ def define_disease(
             "that out. For a lethal recessive at mutation-selection balance, it is half of "
             "--frequency."
         )
-    require_range("--mutation-rate", mutation_rate or 0, 0, 0.5)
+    mutation_rate = read_number("--mutation-rate", mutation_rate or 0)
+    phenocopies = None if phenocopies is None else read_number("--phenocopies", phenocopies)
+    require_range("--mutation-rate", mutation_rate, 0, 0.5)
     require_range("--phenocopies", phenocopies or 0, 0, 1)
     given, sources = _by_class(penetrance)
     classes = {
         name: _by_copies(name, numbers, mode, phenocopies) for name, numbers in given.items()
     }
-    return Disease(mode, float(frequency), float(mutation_rate or 0), classes, sources)
+    return Disease(mode, frequency, mutation_rate, classes, sources)
 
 
 def read_probabilities(given: Any) -> np.ndarray:
     """From a number, a sequence or a list with commas. Empty if any is not a probability."""
-    try:
-        numbers = np.array(given.split(",") if isinstance(given, str) else given, float).ravel()
-    except (TypeError, ValueError):
-        return np.empty(0)
+    numbers = read_number_list(given)
     return numbers if ((numbers >= 0) & (numbers <= 1)).all() else np.empty(0)
 
 

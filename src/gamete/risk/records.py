@@ -8,15 +8,15 @@ import numpy as np
 from gamete.core.errors import InputError, Problems
 from gamete.formats.columns import plain_integer
 from gamete.formats.pedigrees import Families
+from gamete.formats.spellings import SEXES, TRUTHS
 from gamete.genetics import mendel
 from gamete.genetics.pedigree import MALE, UNKNOWN
 from gamete.risk.children import lacks_sex
 from gamete.risk.disease import EVERYONE, Disease, Numbers, read_probabilities
 
 _BLANK = -1
-_RESULTS = dict.fromkeys(["1", "positive", "pos", "+", "yes", "true"], 1)
-_RESULTS |= dict.fromkeys(["0", "negative", "neg", "-", "no", "false"], 0)
-_SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
+_RESULTS = TRUTHS | dict.fromkeys(["1", "positive", "pos", "+"], 1)
+_RESULTS |= dict.fromkeys(["0", "negative", "neg", "-"], 0)
 _COPIES = {"0": 0, "1": 1, "2": 2}
 
 
@@ -132,7 +132,7 @@ def _read_classes(
         return np.zeros(len(needed), int)
     index = {name: code for code, name in enumerate(disease.classes)}
     if families.match(column) == "sex":
-        index = {_SEXES.get(name.casefold(), name): code for name, code in index.items()}
+        index = {SEXES.get(name.casefold(), name): code for name, code in index.items()}
     texts = families.texts(column)
     found = np.array([index.get(plain_integer(text), _BLANK) for text in texts])
     for member in np.flatnonzero((found == _BLANK) & needed).tolist():

@@ -199,5 +199,5 @@ def test_slips_are_pointed_out(herd):
     assert any("such as 'a0'. Check for swapped parents" in note for note in notes)
     assert any("not the pedigree's dam in 1 record" in note for note in notes)
     herd.loc[120, ["id", "y"]] = "Total", herd["y"].sum()
-    with pytest.raises(InputError, match="sums up the records"):
+    with pytest.raises(InputError, match="sums up the rows"):
         read_study(herd, formula="y")

@@ -58,7 +58,7 @@ class Case(NamedTuple):
 
 def resolve(study, merit=None, top=None, candidates=None, contrasts=None):
     request = read_request(merit=merit, top=top, candidates=candidates, contrasts=contrasts)
-    return request.check(study, dict.fromkeys(study.aliased, 1.0))
+    return request.check(study)
 
 
 def make_study(size=12, traits=("milk",), roles=("direct",), groups=0):
@@ -103,6 +103,7 @@ def make_study(size=12, traits=("milk",), roles=("direct",), groups=0):
         coefficients(*estimated),
         coefficients(("pen", "pen=2")),
         coefficients(("sex", "sex=Fem"), ("pen", "pen=1")),
+        dict.fromkeys(coefficients(("pen", "pen=2")), 1.0),
         individuals,
         "generation",
         {"line": pd.Series(np.array(["x", "y", "z"])[places % 3])},

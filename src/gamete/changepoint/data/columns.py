@@ -8,8 +8,9 @@ import numpy as np
 from gamete.changepoint.data.axis import Axis
 from gamete.core.errors import InputError, Problems
 from gamete.formats.data_table import DataTable
-from gamete.formats.dates import look_like_dates, read_dates
+from gamete.formats.dates import SERIALS_NOTE, from_serials, look_like_dates, read_dates
 from gamete.formats.series import choose_column
+from gamete.formats.spellings import names_dates
 
 _LARGEST = 1e100
 _SAMPLED, _FEWEST_TOTALLED = 200, 6
@@ -26,7 +27,8 @@ class Times(NamedTuple):
 
 
 def holds_dates(table: DataTable, name: str) -> bool:
-    return look_like_dates(table.texts(name, slice(0, None, 1 + len(table) // _SAMPLED)))
+    sample = table.texts(name, slice(0, None, 1 + len(table) // _SAMPLED))
+    return look_like_dates(sample) or (names_dates(name) and from_serials(sample) is not None)
 
 
 def choose_times(
@@ -52,6 +54,9 @@ def read_times(table: DataTable, name: str, order: str | None) -> Times:
     faults, kind = len(table.problems), "number"
     if holds_dates(table, name):
         texts = table.texts(name)
+        if dates := from_serials(texts):
+            texts = dates
+            table.notes.append(SERIALS_NOTE.format(name))
         values, order = read_dates(texts, order, lambda row: table.place(row, name), table.problems)
         kind = "time" if (values % 1 > 0).any() else "date"
     else:
@@ -113,8 +118,9 @@ def _read_end(option: str, given: Any, times: Times) -> float | None:
     if given is None:
         return None
     if times.kind != "number":
-        problems = Problems(option)
-        days = read_dates([str(given).strip() or "?"], times.order, lambda _: "its value", problems)
+        problems, texts = Problems(option), [str(given).strip() or "?"]
+        texts = from_serials(texts) or texts
+        days = read_dates(texts, times.order, lambda _: "its value", problems)
         problems.raise_if_any()
         return float(days.days[0])
     try:

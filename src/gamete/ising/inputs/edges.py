@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -11,15 +10,15 @@ import pandas as pd
 from gamete.core.errors import InputError, Problems, suggest
 from gamete.core.sources import Source
 from gamete.formats.columns import plain_integer
-from gamete.formats.table import Table, TableSource, read_tables, table_name
+from gamete.formats.spellings import TRUTHS, loosely
+from gamete.formats.table import Table, TableSource, main_table, read_tables, table_name
 from gamete.ising.graph import Graph, full_graph
 
 EdgeSource = TableSource | Iterable[Sequence[object]]
 _Pair = tuple[str, str, str]  # its place, and the two names
 
 _HEADERS = [("first", "second"), ("from", "to"), ("source", "target")]
-_ENTRIES = {"true": 1, "t": 1, "yes": 1, "y": 1, "x": 1, "false": 0, "f": 0, "no": 0, "n": 0}
-_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
+_ENTRIES = TRUTHS | {"x": 1}
 _MOST_SUGGESTIONS = 5
 
 
@@ -41,7 +40,7 @@ class _Names:
 
     @staticmethod
     def _plain(text: str) -> str:
-        return _LEADING_ZEROS.sub("", plain_integer(text)).casefold()
+        return text and (loosely(plain_integer(text)) or "0")
 
 
 def read_edges(edges: EdgeSource | None, names: Sequence[str]) -> tuple[Graph, Source | None]:
@@ -60,7 +59,7 @@ def read_edges(edges: EdgeSource | None, names: Sequence[str]) -> tuple[Graph, S
     if frame is not None:
         is_matrix = not unnamed and set(map(str, frame.index)) == set(map(str, frame.columns))
         edges = frame.rename_axis("name") if is_matrix else frame
-    table = read_tables(edges, problems)[0]
+    table = main_table(read_tables(edges, problems))
     texts = table.vocabulary.texts(table.cells)
     if texts.shape[1] < 2:
         raise InputError(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError, suggest
 from gamete.formats.columns import repeats
+from gamete.formats.spellings import may_name_ids
 from gamete.ising.inputs.coding import code_values
 from gamete.ising.inputs.sheet import Sheet, distinct
 
@@ -16,11 +17,6 @@ MOST_INDIVIDUALS = 10**15  # sums of counts stay exact
 
 COUNT_NAME = re.compile(r"(?i)counts?|freqs?|frequency|frequencies")
 MAYBE_COUNT_NAME = re.compile(r"(?i)n|num|number|total|weights?|size|observed|n\W?_?obs")
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|barcode)([\W_].*)?|[fi]id|#|index|row\W?(names?)?|obs|no\.?|name"
-    r"|(sample|subject|individual|animal|patient|tumou?r|case)s?[\W_]?(id|name|no\.?|number)?)"
-    r"|.*[a-z](ID|Id)"
-)
 _TOP_ROWS = 1000
 _FEWEST_UNNAMED_IDS = 8
 
@@ -116,7 +112,7 @@ def _is_id(sheet: Sheet, column: int) -> bool:
     if not name:
         return column == 0
     is_index = column == 0 and sheet.frame is not None and sheet.frame.index.name == name
-    is_named = is_index or bool(_ID_NAME.fullmatch(name))
+    is_named = is_index or may_name_ids(name)
     if not (is_named or column == 0) or COUNT_NAME.fullmatch(name):
         return False
     top = sheet.keys(column)[:_TOP_ROWS]

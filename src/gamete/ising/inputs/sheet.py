@@ -12,7 +12,7 @@ from gamete.core.sources import Source
 from gamete.formats.columns import plain_integer, read_numbers
 from gamete.formats.data_table import DataTable
 from gamete.formats.sheets import with_header
-from gamete.formats.table import Table, TableSource, read_tables, table_name
+from gamete.formats.table import Table, TableSource, main_table, read_tables, table_name
 from gamete.formats.vocabulary import Codebook
 from gamete.ising.inputs.coding import Value, number_value
 from gamete.ising.patterns import MISSING, Patterns
@@ -93,9 +93,7 @@ class TextSheet(Sheet):
         super().__init__(problems, frame)
         self._table, self._vocabulary = table, table.vocabulary
         self.header, self.size = table.header, len(table.cells) - 1
-        self.notes += table.notes
-        if table.sheet is not None:
-            self.notes.append(f"Read the sheet {table.sheet!r}; FILE#NAME names another.")
+        self.notes += [*table.notes, *table.sheet_notes]
 
     def keys(self, column: int) -> np.ndarray:
         cells = self._table.cells[1:, column].copy()
@@ -161,7 +159,7 @@ def open_sheet(source: VariableSource) -> Sheet:
     problems = Problems(table_name(source))
     if isinstance(source, pd.DataFrame):
         return _open_frame(source, problems)
-    sheet = TextSheet(problems, None, read_tables(source, problems)[0])
+    sheet = TextSheet(problems, None, main_table(read_tables(source, problems)))
     sheet.require_header()
     return sheet
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import InputError
-from gamete.formats.pedigree_sheet import loosely
 from gamete.formats.pedigrees import Families
+from gamete.formats.spellings import loosely
 from gamete.genetics.pedigree import UNKNOWN, Pedigree
 from gamete.mixed.genomic.ancestry import listed_pedigree
 from gamete.report.words import listing

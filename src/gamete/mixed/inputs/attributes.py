@@ -8,7 +8,9 @@ import pandas as pd
 
 from gamete.core.errors import InputError, Problems, suggest
 from gamete.formats.data_table import DataTable, Factor
+from gamete.formats.dates import SERIALS_NOTE, from_serials
 from gamete.formats.pedigree_states import read_sexes
+from gamete.formats.spellings import names_dates
 from gamete.formats.table import ABSENT
 from gamete.genetics.pedigree import UNKNOWN
 from gamete.mixed.inputs.identities import role_columns
@@ -86,6 +88,7 @@ class Attributes:
         for column in filter(is_birth_year, self.names if name is None else ()):
             if (years := self._years(column)) is not None:
                 return column, years
+            self._notes.append(f"{column} is not used for the trend: not all are years or dates.")
         if not (pedigree := self._population.pedigree):
             return "", None
         generation = pd.Series(self._from_pedigree(pedigree.generation), dtype="Int64")
@@ -94,6 +97,9 @@ class Attributes:
     def _years(self, name: str) -> pd.Series | None:
         """If every value is a year or a date. 0 is a common code for an unknown one."""
         codes, texts = pd.factorize(self.texts("--cohort", name))
+        if names_dates(name) and (dates := from_serials(texts.tolist())):
+            texts = np.array(dates, object)
+            self._notes.append(SERIALS_NOTE.format(name))
         found = [_YEAR.search(text.replace(".", "/", 2 * (text.count(".") == 2))) for text in texts]
         if not any(found) or any(
             t not in ("", "0") and not y for t, y in zip(texts, found, strict=True)

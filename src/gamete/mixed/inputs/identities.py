@@ -10,15 +10,14 @@ from gamete.core.errors import InputError, Problems
 from gamete.formats.columns import Column, plain_integer
 from gamete.formats.data_table import DataTable
 from gamete.formats.pedigree_links import NOBODY
-from gamete.formats.pedigree_sheet import ID_NAMES, PARENTS, Sheet, find_roles, loosely, plain_name
+from gamete.formats.pedigree_sheet import PARENTS, Sheet, find_roles
 from gamete.formats.pedigree_sources import open_pedigree
 from gamete.formats.pedigrees import Families, PedigreeSource, read_pedigree
+from gamete.formats.spellings import ID_NAMES, KINDS_OF_INDIVIDUAL, LINE_NAMES, loosely, plain_name
 from gamete.mixed.inputs.records import Records
 from gamete.report.words import counted
 
 _MOST_NAMED = 5
-_FURTHER_ID_NAMES = ("cow", "calf", "tree", "plant", "bird", "tag", "progeny", "offspring")
-_LINE_NAMES = ("line", "genotype", "gid", "taxa", "accession", "variety", "clone", "entry")
 
 
 def role_columns(data: DataTable) -> dict[str, str]:
@@ -49,8 +48,8 @@ def read_pedigree_file(source: PedigreeSource, id: str | None) -> Families:
 
 def find_ids(data: DataTable, known: Sequence[str], header: str, has_parents: bool) -> list[str]:
     """The columns that may hold the IDs, without copies. `known` are another file's IDs."""
-    likely = ["animal", plain_name(header), *ID_NAMES, *_FURTHER_ID_NAMES]
-    likely += _LINE_NAMES * bool(known)
+    likely = ["animal", plain_name(header), *ID_NAMES, *KINDS_OF_INDIVIDUAL, "progeny", "offspring"]
+    likely += (*LINE_NAMES, "entry") * bool(known)
     names = [x for x in data.names if plain_name(x) in likely]
     names.sort(key=lambda name: likely.index(plain_name(name)))
     others = [x for x in data.names if x not in role_columns(data).values()]

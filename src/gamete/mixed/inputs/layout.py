@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gamete.core.errors import InputError, suggest
-from gamete.formats.pedigree_sheet import plain_name
+from gamete.formats.spellings import plain_name
 from gamete.mixed.model import MATERNAL
 
 ANIMAL, PERMANENT, RESIDUAL, COVARIANCE = "animal", "permanent", "residual", "cov"

@@ -2,7 +2,7 @@
 
 import re
 
-from gamete.formats.pedigree_sheet import plain_name
+from gamete.formats.spellings import plain_name
 
 _CODE = re.compile(
     r"(herd|hys|hy|htd|herdyear(season)?|herdtestday|cg|contemporarygroup|flock|farm|pen|cage|tank"

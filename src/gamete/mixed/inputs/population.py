@@ -10,8 +10,9 @@ import numpy as np
 from gamete.core.errors import InputError, choose
 from gamete.core.sources import Source
 from gamete.formats.data_table import DataTable
-from gamete.formats.pedigree_sheet import PARENTS, loosely
+from gamete.formats.pedigree_sheet import PARENTS
 from gamete.formats.pedigrees import Families
+from gamete.formats.spellings import loosely
 from gamete.genetics.pedigree import UNKNOWN, Pedigree
 from gamete.genetics.relationship import inbreeding
 from gamete.mixed.inputs.identities import (

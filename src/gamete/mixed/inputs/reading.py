@@ -26,7 +26,7 @@ from gamete.mixed.inputs.residuals import read_residuals, whiten
 from gamete.mixed.inputs.terms import read_terms
 from gamete.mixed.inputs.traits import Kinds
 from gamete.mixed.model import Model
-from gamete.mixed.study import Coefficient, Study
+from gamete.mixed.study import Study
 
 
 def read_study(
@@ -50,12 +50,8 @@ def read_study(
     min_frequency: float | None = None,
     min_call_rate: float | None = None,
     columns: Sequence[str] = (),
-    drift: dict[Coefficient, float] | None = None,
 ) -> Study:
-    """`columns` are handed back by individual, where the pedigree or the table has them.
-
-    `drift` is filled with a change in the coefficients that the data cannot see.
-    """
+    """`columns` are handed back by individual, where the pedigree or the table has them."""
     data = DataTable(table.to_frame() if isinstance(table, Families) else table)
     notes = list(data.notes)
     if isinstance(table, Families):
@@ -121,8 +117,6 @@ def read_study(
     }
     sources = [data.source, *relations.sources, *terms.sources, *([known.source] if known else [])]
     fixed = [own.fixed for own in records.traits]
-    if drift is not None:
-        drift.update(pair for own in fixed for pair in own.drift().items())
     return Study(
         whiten(model, known.whitener) if known else model,
         [own.name for own in records.traits],
@@ -130,6 +124,7 @@ def read_study(
         [coefficient for own in fixed for coefficient in own.coefficients],
         [coefficient for own in fixed for coefficient in own.aliased],
         [coefficient for own in fixed for coefficient in own.references],
+        dict(pair for own in fixed for pair in own.drift().items()),
         individuals,
         trend,
         by_individual,

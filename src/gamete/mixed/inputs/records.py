@@ -11,7 +11,6 @@ from gamete.formats.data_table import DataTable, Factor, doubt_levels, recode
 from gamete.formats.expressions import columns_in, is_factor
 from gamete.formats.formula import Formula
 from gamete.formats.model_matrix import describe_missing, evaluate_all
-from gamete.formats.vocabulary import SUMMARY_LABELS
 from gamete.mixed.inputs.codes import MISSING_CODES, blank_missing_codes, coded_variables
 from gamete.mixed.inputs.fixed import Fixed, build_fixed
 from gamete.report.words import counted, listing
@@ -62,12 +61,6 @@ def read_records(formulas: Sequence[Formula], data: DataTable, notes: list[str])
     is_used = np.zeros(len(data), bool)
     for trait in traits:
         is_used[trait.rows] = True
-    label = data.texts(data.names[0], slice(-1, None))[0]
-    if is_used[-1] and label.casefold().rstrip(":") in SUMMARY_LABELS:
-        raise InputError(
-            f"{data.name}: {data.place(len(data) - 1)} starts with {label!r}, and so sums up the "
-            "records. Delete it."
-        )
     return Records(data, np.flatnonzero(is_used), traits)
 
 

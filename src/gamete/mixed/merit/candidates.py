@@ -11,6 +11,7 @@ import pandas as pd
 from gamete.core.errors import InputError, Problems, suggest
 from gamete.core.sources import Source
 from gamete.formats.columns import plain_integer
+from gamete.formats.spellings import ID_NAMES, SEXES, TRUTHS, plain_name
 from gamete.formats.table import read_tables
 from gamete.mixed.merit.labels import MOST_SEARCHED, match_name, sort_levels
 from gamete.mixed.study import Study
@@ -20,9 +21,9 @@ Given = str | os.PathLike[str] | Iterable[Any] | None
 
 _DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.1, 100
 _OWN_COLUMNS = ("cohort", "genotyped", "records")  # which the user's tables need not have
-_HEADERS = ("id", "animal", "individual", "iid", "candidate", "candidates")
+_HEADERS = (*ID_NAMES, "candidate", "candidates")
 _LAST = "last"
-_TRUTHS = {"1": "True", "yes": "True", "0": "False", "no": "False"}
+_TRUTHS = {word: str(bool(truth)) for word, truth in (TRUTHS | {"1": 1, "0": 0}).items()}
 
 
 class Choice(NamedTuple):
@@ -129,8 +130,7 @@ def _respell(value: str, column: pd.Series) -> str:
         return _TRUTHS.get(value.casefold(), value)
     if pd.api.types.is_numeric_dtype(column):
         return plain_integer(str(pd.to_numeric(value, errors="coerce")))
-    sexes = ("female", "male") if column.name == "sex" and value else ()
-    return next((sex for sex in sexes if sex.startswith(value.casefold())), value)
+    return SEXES.get(value.casefold(), value) if column.name == "sex" else value
 
 
 def _read_ids(file: Path, study: Study) -> tuple[list[str], Source]:
@@ -139,8 +139,9 @@ def _read_ids(file: Path, study: Study) -> tuple[list[str], Source]:
     problems = Problems(file.name)
     table = read_tables(file, problems)[0]
     problems.raise_if_any()
-    names = {*_HEADERS, str(study.settings.get("id")).casefold()}
-    named = [k for k, name in enumerate(table.header) if name.casefold() in names]
+    header = [*map(plain_name, table.header)]
+    names = (plain_name(str(study.settings.get("id"))), *_HEADERS)
+    named = [header.index(name) for name in names if name in header]
     if named:
         cells = table.cells[1:, named[0]]
     elif 1 in table.cells.shape:

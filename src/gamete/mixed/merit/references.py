@@ -18,9 +18,7 @@ _FIXED = "b"
 _CANCELLED = 1e-6
 
 
-def resolve_contrasts(
-    contrasts: list[Contrast], study: Study, drift: Mapping[Coefficient, float]
-) -> Contrasts:
+def resolve_contrasts(contrasts: list[Contrast], study: Study) -> Contrasts:
     finder, fixed = _Finder(study), [*study.coefficients, *study.aliased]
     find = functools.cache(finder.find)
     entries: dict[int, list[tuple[int, int, float]]] = {}
@@ -34,7 +32,7 @@ def resolve_contrasts(
             if place is not None:
                 totals[place] = totals.get(place, 0.0) + weight
         on_fixed = {fixed[k]: weight for (block, k), weight in totals.items() if block == 0}
-        _require_estimable(contrast.name, on_fixed, drift)
+        _require_estimable(contrast.name, on_fixed, study.drift)
         # The solution holds aliased coefficients at 0.
         totals = {place: x for place, x in totals.items() if place[1] < finder.size(place[0])}
         if not any(totals.values()):

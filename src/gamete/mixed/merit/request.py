@@ -1,6 +1,5 @@
 """The options on merit, read before any file and checked before the fit."""
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from gamete.mixed.merit.index import Index, Merit, Weights, read_merit, resolve_
 from gamete.mixed.merit.labels import list_effects, name_effect
 from gamete.mixed.merit.polynomials import Polynomial
 from gamete.mixed.merit.references import resolve_contrasts
-from gamete.mixed.study import Coefficient, Study
+from gamete.mixed.study import Study
 
 
 class Resolved(NamedTuple):
@@ -34,8 +33,8 @@ class Request(NamedTuple):
         """The columns of the user's tables that `candidates` refers to."""
         return self.candidates.columns if self.candidates else ()
 
-    def check(self, study: Study, drift: Mapping[Coefficient, float]) -> Resolved:
-        contrasts = resolve_contrasts(self.contrasts, study, drift) if self.contrasts else None
+    def check(self, study: Study) -> Resolved:
+        contrasts = resolve_contrasts(self.contrasts, study) if self.contrasts else None
         if study.model.genetic is None:
             if any(option is not None for option in (self.merit, self.top, self.candidates)):
                 raise InputError(
