@@ -95,6 +95,15 @@ class LoopbackCluster:
         """The count of tasks that the scheduler knows."""
         return self._client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
 
+    def busy_seconds(self):
+        """How long the oldest task that a worker is still running has run."""
+
+        def longest(dask_worker):
+            began = [task.start_time for task in dask_worker.state.executing if task.start_time]
+            return max((time.time() - x for x in began), default=0)
+
+        return max(self._client.run(longest).values())
+
 
 @pytest.fixture(scope="session")
 def scheduler(tmp_path_factory):

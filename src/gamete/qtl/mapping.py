@@ -13,12 +13,11 @@ from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.table import TableSource
 from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import count_jobs
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.qtl.bic.fit import TABLES as BIC_TABLES
-from gamete.qtl.bic.fit import fit_by_bic
-from gamete.qtl.fit import TraitFit, fit_trait
+from gamete.qtl.failures import Failure
+from gamete.qtl.fit import TraitFit
 from gamete.qtl.inputs import CrossSource, describe_cross, open_cross, stack_tables
-from gamete.qtl.model import build_model
 from gamete.qtl.polygenic import polygenic_kinship
 from gamete.qtl.posterior.arrays import combine_draws
 from gamete.qtl.posterior.tables import TABLES
@@ -26,8 +25,8 @@ from gamete.qtl.priors import Priors
 from gamete.qtl.responses import Request, read_responses
 from gamete.qtl.result import QtlResult
 from gamete.qtl.sites import build_sites
-from gamete.qtl.straightening import straighten
-from gamete.qtl.traits import choose_covariates, code_words
+from gamete.qtl.spreading import Plan, fit_traits
+from gamete.qtl.traits import choose_covariates, code_words, refuse_failed
 
 
 @resumable
@@ -86,35 +85,26 @@ def map_qtl(
     covariates = choose_covariates(data, covar, interact)
     responses, skipped = read_responses(data, pheno, covariates, request)
     names = [response.trait.name for response in responses]
+    open_checkpoint(run, data.sources)
 
-    fits: dict[str, TraitFit] = {}
     # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
     with threadpool_limits(1):
         sites = build_sites(
             data, marker_model, step, covariates.markers, count_jobs(run.jobs), linked=not by_bic
         )
         relatedness = polygenic_kinship(sites) if kinship else None
-        try:
-            for name, response in zip(names, responses, strict=True):
-                model = build_model(sites, response, priors, covariates, relatedness)
-                if by_bic:
-                    fits[name] = fit_by_bic(model, run.part(name), delta)
-                else:
-                    if not keep_scale and (straight := straighten(model)):
-                        model = build_model(sites, straight, priors, covariates, relatedness)
-                    fits[name] = fit_trait(model, run.part(name))
-                if fits[name].summary["run"]["stop"] == "interrupted":
-                    break
-        except KeyboardInterrupt:
-            if not fits:
-                raise
+        plan = Plan(sites, priors, covariates, relatedness, by_bic, delta, keep_scale)
+        found = fit_traits(plan, responses, run)
 
-    unfinished = [name for name in names if name not in fits]
+    fits = {name: fit for name in names if isinstance(fit := found.get(name), TraitFit)}
+    failed = {name: x.reason for name in names if isinstance(x := found.get(name), Failure)}
+    refuse_failed(data, names, failed)
+    unfinished = [name for name in names if name not in found]
     summary = {
         "converged": not unfinished and all(fit.summary["converged"] for fit in fits.values()),
         "cross": describe_cross(data),
         "traits": {name: fit.summary for name, fit in fits.items()},
-        "skipped": skipped | dict.fromkeys(unfinished, "The run was interrupted."),
+        "skipped": skipped | failed | dict.fromkeys(unfinished, "The run was interrupted."),
     }
     settings = {
         "pheno": names,

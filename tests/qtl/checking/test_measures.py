@@ -125,7 +125,7 @@ def test_a_dominant_marker_is_tested_against_three_to_one():
 
 
 def outliers(values):
-    return {int(x.individual) for x in find_outliers(pd.DataFrame({"y": values}).rename(str))}
+    return {int(x.individual) for x in find_outliers(pd.DataFrame({"y": values}).rename(str))[0]}
 
 
 def test_outliers_are_found_in_any_units_and_do_not_mask_each_other():

@@ -59,6 +59,7 @@ def check(
     summary = {
         "problems": [finding.as_json() for finding in diagnosis.findings],
         "notes": diagnosis.notes,
+        "skipped": diagnosis.skipped,
         "error_prob": diagnosis.error_prob,
         "likely_errors": {
             "count": len(tables["errors"]),

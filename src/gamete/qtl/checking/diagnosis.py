@@ -21,6 +21,8 @@ from gamete.qtl.checking.outliers import find_outliers
 from gamete.qtl.checking.segregation import check_segregation, segregation_p
 from gamete.qtl.checking.sexes import check_sexes, without_contradictions
 
+_SKIPPED_SHOWN = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
@@ -28,6 +30,7 @@ class Diagnosis:
 
     findings: list[Finding]
     notes: list[str]
+    skipped: dict[str, str]  # traits
     error_prob: float
     maps: list[EstimatedMap]
     misfit: list[np.ndarray]
@@ -39,7 +42,8 @@ class Diagnosis:
 
 
 def diagnose(cross: Cross, model: MarkerModel, step: float, pool: Executor) -> Diagnosis:
-    typing, outliers = check_typing(cross), find_outliers(cross.phenotypes.select_dtypes("number"))
+    typing = check_typing(cross)
+    outliers, skipped = find_outliers(cross.phenotypes.select_dtypes("number"))
     averaged = tuple(map(_average_sexes, without_contradictions(cross).chromosomes))
     given = replace(cross, chromosomes=averaged, phenotypes=cross.phenotypes[[]])
 
@@ -71,7 +75,8 @@ def diagnose(cross: Cross, model: MarkerModel, step: float, pool: Executor) -> D
     findings += check_error_rate(select(sound, kept) if len(kept) else sound, fit, model)
     return Diagnosis(
         sorted(findings, key=lambda finding: KINDS.index(finding.kind)),
-        typing.notes + excused + sexes.notes + _map_notes(cross, maps),
+        typing.notes + excused + sexes.notes + _map_notes(cross, maps) + _skipped_notes(skipped),
+        skipped,
         fit.model.error_prob,
         maps,
         markers.misfit,
@@ -100,4 +105,11 @@ def _map_notes(cross: Cross, maps: list[EstimatedMap]) -> list[str]:
         notes.append("The checks average the two sexes' maps.")
     if slow := [c.name for c, x in zip(cross.chromosomes, maps, strict=True) if not x.converged]:
         notes.append(f"The re-estimated map had not quite settled on {', '.join(slow)}.")
+    return notes
+
+
+def _skipped_notes(skipped: dict[str, str]) -> list[str]:
+    notes = [f"Skipped {name}: {why}" for name, why in skipped.items()]
+    if (more := len(notes) - _SKIPPED_SHOWN) > 0:
+        notes[_SKIPPED_SHOWN:] = [f"Skipped {more:,} more, which the JSON lists under skipped."]
     return notes

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr
 
+from gamete.core.errors import InputError
 from gamete.qtl.checking.findings import FALSE_ALARM, OUTLIER, Finding
+from gamete.qtl.failures import Failure, attempt
 
 _FEWEST_VALUES, _FEWEST_DISTINCT = 10, 4
 _SPIKE = 0.25  # a share of equal values, such as survivors or zeros, that is set aside
@@ -16,11 +18,16 @@ _SHORT_TAIL, _FAR_PAST_SHORT_TAIL = 0.3, 7.0  # the latter in standard deviation
 _CLEARLY = 2.0  # the gain in log likelihood that shows a trait to be skewed
 
 
-def find_outliers(traits: pd.DataFrame) -> list[Finding]:
-    findings = []
+def find_outliers(traits: pd.DataFrame) -> tuple[list[Finding], dict[str, str]]:
+    """With the reason for each trait that could not be searched."""
+    findings, skipped = [], {}
     for name, values in zip(traits.columns, traits.to_numpy(float).T, strict=True):
         usable = np.flatnonzero(np.isfinite(values))
-        far = usable[_outliers(values[usable], FALSE_ALARM / traits.shape[1])]
+        found = attempt(_outliers, values[usable], FALSE_ALARM / traits.shape[1])
+        if isinstance(found, Failure):
+            skipped[name] = found.reason
+            continue
+        far = usable[found]
         rest = np.delete(values, far) if len(far) else values
         findings += [
             Finding(
@@ -34,11 +41,15 @@ def find_outliers(traits: pd.DataFrame) -> list[Finding]:
             )
             for i in far.tolist()
         ]
-    return findings
+    return findings, skipped
 
 
 def _outliers(values: np.ndarray, level: float) -> np.ndarray:
     distinct, counts = np.unique(values, return_counts=True)
+    if len(values) < _FEWEST_VALUES:
+        raise InputError(f"It has {len(values)} values, too few to look for outliers.")
+    if len(distinct) == 1:
+        raise InputError("It has one value throughout.")
     if len(distinct) <= _FEWEST_DISTINCT:
         return np.empty(0, np.intp)
     spiked = counts.max() > _SPIKE * len(values) and len(distinct) > _FEWEST_VALUES

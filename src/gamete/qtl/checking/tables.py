@@ -1,5 +1,7 @@
 """The measures behind the findings, as tables. The report is drawn from these alone."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from gamete.qtl.checking.sexes import possible_genotypes, sexed_x
 from gamete.report.problems import tabulate_problems
 
 TABLES = ("problems", "markers", "map", "individuals", "errors", "traits")
+_LARGEST_DRAWN = 1e300  # an axis overflows beyond
 _TRAITS_SHOWN = 6
 
 
@@ -91,7 +94,9 @@ def _individuals(cross: Cross, diagnosis: Diagnosis) -> pd.DataFrame:
 def _traits(cross: Cross, faulty: list[str]) -> pd.DataFrame:
     """The values of a few traits to plot, those with outliers first."""
     numeric = cross.phenotypes.select_dtypes("number")
-    names = list(dict.fromkeys([*faulty, *numeric.columns]))[:_TRAITS_SHOWN]
+    ordered = dict.fromkeys([*faulty, *numeric.columns])
+    drawable = (name for name in ordered if not numeric[name].abs().max() > _LARGEST_DRAWN)
+    names = list(islice(drawable, _TRAITS_SHOWN))
     return pd.DataFrame(
         {
             "trait": np.repeat(np.array(names, str), len(cross)),

@@ -61,7 +61,10 @@ def _spread(draws: QtlDraws, draw: np.ndarray, values: np.ndarray) -> np.ndarray
 
 
 def combine_draws(traits: Mapping[str, Draws]) -> Draws:
-    """Several traits gain a dimension `trait`, and NaN wherever one has less than another."""
+    """Several traits gain a dimension `trait`, and NaN wherever one has less than another.
+
+    Their own draws are emptied on the way, so that memory never holds both.
+    """
     if len(traits) == 1:
         return next(iter(traits.values()))
     covariates = list(
@@ -83,7 +86,7 @@ def combine_draws(traits: Mapping[str, Draws]) -> Draws:
         combined = np.full([sizes[dim] for dim in dims], np.nan, dtype)
         for index, draws in enumerate(traits.values()):
             if name in draws.variables:
-                values = draws.variables[name][1]
+                values = draws.variables.pop(name)[1]
                 places: list[slice | list[int]] = [slice(length) for length in values.shape]
                 if name == "beta":
                     places[2] = [covariates.index(x) for x in draws.coords["covariate"]]
