@@ -7,6 +7,7 @@ import numpy as np
 from gamete.core.errors import InputError, choose
 from gamete.genetics.cross import Cross
 from gamete.qtl.traits import (
+    LARGEST,
     Covariates,
     Names,
     name_traits,
@@ -55,7 +56,9 @@ def prepare_phenotypes(
     piles = np.column_stack([piled, at_ends.max(axis=0)])
     transformed = np.isin(models, ["normal", "two-part"]) & (transform != "none")
 
-    doubtful = (counts < _PLENTY + len(covariates.columns)) | (ends[0] == ends[1])[:, 0]
+    doubtful = counts < _PLENTY + len(covariates.columns)
+    doubtful |= (np.abs(ends).max(axis=0) > LARGEST)[:, 0]
+    doubtful |= (ends[1] <= ends[0] + 1 / LARGEST)[:, 0]
     doubtful |= transformed & (transform == "log") & (ends[0, :, 0] <= 0)
     doubtful |= (models == "two-part") | ((models == "binary") & ~two_valued)
     faults = {}
