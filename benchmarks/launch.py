@@ -14,7 +14,8 @@ cores, seconds = map(int, sys.argv[1:3])
 if cores:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 if seconds:
-    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))  # SIGXCPU, and then SIGKILL
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 began = time.perf_counter()
 status = subprocess.call(sys.argv[3:])
 wall, use = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -26,7 +26,7 @@ class Cost(NamedTuple):
 
 
 class CutOff(Exception):
-    """A process has used up its CPU seconds."""
+    """A process has reached its limit. The argument is the CPU seconds that it used."""
 
 
 def process(*command, repeats=1, cores=0, cpu_limit=0, **variables) -> Cost:
@@ -39,8 +39,8 @@ def process(*command, repeats=1, cores=0, cpu_limit=0, **variables) -> Cost:
         output = subprocess.check_output(launch, env=environment, text=True)
         output, _, last = output.rstrip().rpartition("\n")
         status, *cost = map(float, last.split())
-        if cpu_limit and -status in (signal.SIGKILL, signal.SIGXCPU) and cost[1] > cpu_limit - 1:
-            raise CutOff
+        if status == -signal.SIGXCPU:
+            raise CutOff(cost[1])
         if status not in (0, NOT_CONVERGED):
             raise subprocess.CalledProcessError(int(status), command)
         costs.append(cost)

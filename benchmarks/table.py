@@ -36,9 +36,9 @@ def print_table(requests, seed, folder) -> list[str]:
             elif job.peer:
                 try:
                     cells += beside(job.peer, cpu, result)
-                except CutOff:
+                except CutOff as stop:
                     cut_off[name] = place
-                    cells += over(job.peer, cpu)
+                    cells += over(job.peer, cpu, *stop.args)
         except Exception:  # the other rows are still worth having
             traceback.print_exc()
             failed.append(f"{name}:{size}")
@@ -92,7 +92,7 @@ def beside(peer, cpu, result):
     return [words, f"{ratio:,.1f}"]
 
 
-def over(peer, cpu):
+def over(peer, cpu, used):
     """A sampler that was cut off leaves no draws, and so no bound on the ratio."""
-    bound = "" if peer.judged else f"over {PEER_SECONDS / cpu:.1f}"
-    return [f"{peer.name} over {PEER_SECONDS}", bound]
+    bound = "" if peer.judged else f"over {used / cpu:.1f}"
+    return [f"{peer.name} over {used:.0f}", bound]
