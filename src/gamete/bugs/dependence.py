@@ -29,7 +29,8 @@ def mark_sources(graph: Graph, slots: np.ndarray, marked: np.ndarray) -> np.ndar
     found = np.concatenate(read)
     found = found[~marked[found]]
     marked[found] = True
-    return np.unique(found[(graph.maker[found] < 0) & ~graph.known[found]])
+    roots = np.sort(found[(graph.maker[found] < 0) & ~graph.known[found]])
+    return roots[np.diff(roots, prepend=-1) > 0]  # np.unique hashes, which is many times slower
 
 
 def above(graph: Graph, nodes: list[Nodes], slots: np.ndarray) -> np.ndarray:

@@ -60,7 +60,11 @@ def plan_sampling(model: Model) -> Plan:
         np.concatenate([none, *(cut[i].ravel() for cut in model.cuts)]) for i in (0, 1)
     )
     evidence = [any_element(own.observed) | own.is_censored for own in model.nodes]
-    data = [own.take(rows) for own, rows in zip(model.nodes, evidence, strict=True) if rows.any()]
+    data = [
+        own if rows.all() else own.take(rows)
+        for own, rows in zip(model.nodes, evidence, strict=True)
+        if rows.any()
+    ]
     informed = above(graph, model.nodes, np.concatenate([terms_of(data), roots_of(data), sources]))
     nodes = select(model.nodes, informed)
     free = select(model.nodes, ~graph.mark(roots_of(nodes)))

@@ -27,7 +27,7 @@ JOINT = {
 }
 
 
-def joint_scores(case, iterations=4000):
+def joint_scores(case, iterations=4000, stages=1):
     """With a fixed centring and metric that suit nothing, and data that change between calls."""
     model = build(
         f"model {{ {JOINT[case]} }}", **({"R": np.eye(2) + 0.5} if case == "matrix" else {})
@@ -47,7 +47,7 @@ def joint_scores(case, iterations=4000):
     state, direction = tuner.state, rng.normal(size=len(tuner.state.scales))
     state.directions[0], state.stretches[0] = direction / np.linalg.norm(direction), 0.5
     # So long a step is often halved, and often cannot be reversed.
-    state.counts[[at.RANK, at.HALVINGS]], state.numbers[at.STEP] = (1, 6), 1.0
+    state.counts[[at.RANK, at.HALVINGS, at.STAGES]], state.numbers[at.STEP] = (1, 6, stages), stages
     state.scales[:] = rng.uniform(0.6, 1.2, len(direction))
 
     def observe():
@@ -67,10 +67,15 @@ def test_it_keeps_the_joint_distribution(case):
     assert_close(joint_scores(case))
 
 
+def test_steps_of_two_stages_keep_it_too():
+    assert_close(joint_scores("hierarchy", stages=2))
+
+
 @pytest.mark.thorough
+@pytest.mark.parametrize("stages", [1, 2])
 @pytest.mark.parametrize("case", JOINT)
-def test_it_keeps_the_joint_distribution_closely(case):
-    assert_close(joint_scores(case, 100_000))
+def test_it_keeps_the_joint_distribution_closely(case, stages):
+    assert_close(joint_scores(case, 100_000, stages))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +95,7 @@ def test_a_missing_jacobian_is_caught(case, module, name, monkeypatch):
         assert not all(abs(z) < LIMIT for z in joint_scores(case, 1000).values())
 
 
-def sample(text, draws=4000, start=1.0, **data):
+def warmed_up(text, start=1.0, **data):
     model = build(f"model {{ {text} }}", **data)
     nodes = [own for own in model.nodes if len(own.roots)]
     step = plan_nuts(model.graph, nodes, terms_of(model.nodes))
@@ -101,6 +106,11 @@ def sample(text, draws=4000, start=1.0, **data):
         for _ in range(100):
             invoke(running.call)
         running.adapt(stretch / 10)
+    return model, space, running
+
+
+def sample(text, draws=4000, **options):
+    model, space, running = warmed_up(text, **options)
     slots = np.concatenate([x.ravel() for x in model.variables.values()])
     kept = np.empty((draws, len(slots)))
     for row in kept:
@@ -147,6 +157,24 @@ def test_an_intercept_against_many_random_effects():
     errors = (a - y.mean()) / np.sqrt(1.0025 / 600)
     assert_close(z_scores({1: errors, 2: errors**2}, {1: 0, 2: 1}))
     assert summarise(a)["ess"] > 250
+
+
+def test_many_coordinates_take_long_steps_of_two_stages():
+    model, space, running = warmed_up("for (i in 1:1000) { x[i] ~ dnorm(0, 1) }")
+    state, squares = running.adapt.__self__.state, np.empty(1000)
+    assert state.counts[at.STAGES] == 2 and state.numbers[at.STEP] > 0.8
+    for draw in range(len(squares)):
+        invoke(running.call)
+        squares[draw] = np.mean(space.values[model.variables["x"]] ** 2)
+    assert_close(z_scores({"squares": squares}, {"squares": 1}))
+
+
+def test_two_stages_are_given_up_if_their_step_is_not_long_enough():
+    tuner = warmed_up("for (i in 1:100) { x[i] ~ dnorm(0, 1) }")[2].adapt.__self__
+    counts, numbers = tuner.state.counts, tuner.state.numbers
+    counts[at.STAGES], numbers[[at.PLAIN_STEP, at.MEAN_LOG_STEP]] = 2, (0.1, np.log(0.13))
+    tuner._choose_stages(0.6)
+    assert (counts[at.STAGES], numbers[at.STEP]) == (1, 0.1)
 
 
 def test_a_chain_that_would_blow_up_rounding_errors():

@@ -67,6 +67,22 @@ def test_a_long_chain_matches_the_forward_algorithm():
     assert log_density(model, terms, 0.4) == pytest.approx(exact, rel=1e-10)
 
 
+def test_a_mixture_of_normals_with_further_data_and_a_value_ruled_out():
+    rng = np.random.default_rng(2)
+    y, w, counts = rng.normal(size=9), rng.normal(size=9), rng.poisson(2, 9)
+    chances = np.array([[0.2, 0.5, 0.3], [0.4, 0, 0.6]])[np.arange(9) % 2]
+    model = build(
+        """model { q ~ dunif(0, 1); for (i in 1:9) { z[i] ~ dcat(chances[i, ])
+        counts[i] ~ dpois(z[i]); y[i] ~ dnorm(q * z[i], z[i]); w[i] ~ dnorm(z[i], q) } }""",
+        **{"y": y, "w": w, "counts": counts, "chances": chances},
+    )
+    z = np.arange(1, 4)[:, None]
+    joint = chances.T * stats.poisson.pmf(counts, z) * stats.norm.pdf(y, 0.3 * z, z**-0.5)
+    exact = np.log((joint * stats.norm.pdf(w, z, 0.3**-0.5)).sum(axis=0)).sum()
+    terms = sum_out(model.graph, *unknowns(model))[1]
+    assert log_density(model, terms, 0.3) == pytest.approx(exact, rel=1e-10)
+
+
 def test_nodes_with_the_same_data_leave_one_term():
     text = "model { q ~ dunif(0, 1); for (i in 1:90) { z[i] ~ dbern(q); y[i] ~ dpois(z[i] + 1) } }"
     model = build(text, y=np.arange(90) % 3)

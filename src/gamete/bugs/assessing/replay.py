@@ -20,7 +20,7 @@ def replay(
     """The values [..., *slots.shape] when `roots` are set to `states` [..., root]."""
     program, space = computing(graph, slots), graph.workspace(rng)
     leading = states.shape[:-1]
-    rows = np.array(states, float, order="C").reshape(np.prod(leading, dtype=int), len(roots))
+    rows = np.require(states, float, ["C", "W"]).reshape(np.prod(leading, dtype=int), len(roots))
     out = np.empty((len(rows), slots.size))
     inward, outward = (np.array(x, np.int32).ravel() for x in (roots, slots))
     steps = [] if before is None else [before.start(space)]
@@ -31,7 +31,8 @@ def replay(
 
 def thin_states(states: np.ndarray, most: float) -> np.ndarray:
     """Evenly spaced ones of [chain, state, ...]: at most so many in all, but one of each chain."""
-    count = int(np.clip(most // len(states), 1, states.shape[1]))
+    if (count := int(max(most // len(states), 1))) >= states.shape[1]:
+        return states
     return states[:, np.arange(count) * states.shape[1] // count]
 
 

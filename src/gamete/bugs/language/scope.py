@@ -57,9 +57,11 @@ class Scope:
 
     def piece(self, statement: Statement, frame: Frame, places: np.ndarray) -> Piece:
         """With a frame of its own, whose messages name the element."""
+        # Not `self`: with the frames that it keeps, that would be a cycle, and outlive compiling.
+        arrays, name = self.arrays, statement.target.name
 
         def label(turn: int) -> str:
-            return self.name(statement.target.name, places[turn])
+            return name_elements(name, arrays[name].shape, places[turn])
 
         own = Frame(frame.place, frame.counters, np.arange(len(frame)), label)
         return Piece(statement, own, places)

@@ -22,8 +22,9 @@ def run_backward(tape: Tape) -> float:
     """After a forward run. What has no effect, such as a branch not taken, passes on no NaN."""
     v, g, code, places = tape.values, tape.slopes, tape.code, tape.places
     cleared, terms = tape.cleared, tape.terms
-    for i in range(len(cleared)):
-        g[cleared[i]] = 0.0
+    for k in range(len(cleared)):
+        for slot in range(cleared[k, 0], cleared[k, 1]):
+            g[np.uint64(slot)] = 0.0
     for i in range(len(terms)):
         g[terms[i]] += 1.0
     for k in range(len(code) - 1, -1, -1):

@@ -11,7 +11,7 @@ import numpy as np
 
 from gamete.bugs.machine import codes
 from gamete.bugs.machine.operations import Operation, take_rows
-from gamete.bugs.machine.programs import Workspace, encode
+from gamete.bugs.machine.programs import Workspace, encode, sparse_zeros
 from gamete.bugs.machine.ranges import bound
 from gamete.bugs.machine.shortcuts import NONE, find_shortcuts
 from gamete.core.errors import InputError
@@ -26,6 +26,7 @@ _BY_SLOT = {
     "maker": NONE,
     "row": 0,
 }
+_MANY_ROWS = 2000
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -104,7 +105,7 @@ class Graph:
     def operand_of(self, slots: np.ndarray, code: int, position: int = 0) -> np.ndarray:
         """Where an elementwise `code` made a slot, that operand of it, and elsewhere NONE."""
         found, makers = np.full(slots.shape, NONE, np.int32), self.maker[slots]
-        for maker in np.unique(makers[makers != NONE]).tolist():
+        for maker in np.flatnonzero(np.bincount(makers[makers != NONE])).tolist():
             if (operation := self.operations[maker]).code == code:
                 operand, own = operation.operands[position], makers == maker
                 found[own] = operand[self.row[slots[own]] % len(operand), 0]
@@ -136,11 +137,12 @@ class Graph:
         heap: list[int] = []
 
         def want(own: np.ndarray) -> None:
-            own = own[self.maker[own] != NONE]
-            own = own if given is None else own[~given[own]]
-            if not len(own):
+            makers = self.maker.take(own)
+            is_new = makers != NONE if given is None else (makers != NONE) & ~given.take(own)
+            if not is_new.any():
                 return
-            makers = self.maker[own]
+            if not is_new.all():
+                own, makers = own[is_new], makers[is_new]
             groups = [own]
             if (makers != makers[0]).any():
                 order = np.argsort(makers, kind="stable")
@@ -148,7 +150,7 @@ class Graph:
             for group in groups:
                 if (maker := int(self.maker[group[0]])) not in wanted:
                     heapq.heappush(heap, -maker)
-                wanted.setdefault(maker, []).append(self.row[group])
+                wanted.setdefault(maker, []).append(self.row.take(group))
 
         want(np.ravel(slots))
         found = []
@@ -157,12 +159,15 @@ class Graph:
             rows = np.zeros(len(operation.out), bool)
             rows[np.concatenate(wanted.pop(maker))] = True
             found.append(operation if rows.all() else operation.take(rows))
-            want(np.concatenate([operand.ravel() for operand in found[-1].operands]))
+            read = [operand.ravel() for operand in found[-1].operands]
+            # A long operand often has one maker, and then needs no sorting.
+            for own in read if len(rows) > _MANY_ROWS else [np.concatenate(read)]:
+                want(own)
         return found[::-1]
 
     def workspace(self, rng: np.random.Generator) -> Workspace:
         """For a chain, once every program that it will run has its slots."""
-        values = np.zeros(self.size)  # results that it never computes then take no memory
+        values = sparse_zeros(self.size)
         np.copyto(values, self.values[: self.size], where=self.maker[: self.size] == NONE)
         return Workspace(values, rng)
 

@@ -1,6 +1,7 @@
 """Operations encoded for the interpreter, and a chain's memory to run them in."""
 
 import math
+import mmap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from gamete.bugs.machine.tape import BUFFERS, CHUNK, Tape
 from gamete.core.binding import Call, bind, invoke
 
 NO_SLOTS = np.empty(0, np.int32)
+
+_MANY_SLOTS = 500_000
 
 
 class Program(NamedTuple):
@@ -42,20 +45,35 @@ def encode(
             width = operand.shape[1]
             is_shared = len(operand) < count and width > 1
             row[codes.START + 3 * j :][:3] = start, width, 0 if is_shared else width
-            places.append(operand.ravel() if is_shared else operand.repeat(count // len(operand)))
+            places.append(
+                operand.ravel() if is_shared or len(operand) == count else operand.repeat(count)
+            )
             start += len(places[-1])
         if codes.LOG_DETERMINANT <= operation.code <= codes.CHOLESKY:
             largest = max(largest, math.isqrt(operation.operands[0].shape[1]))
-    cleared = NO_SLOTS if active is None else np.flatnonzero(active)
-    unsigned = (np.ravel(x).astype(np.uint32) for x in (np.concatenate(places), terms, cleared))
-    return Program(code, *unsigned, largest, work_of(operations) + terms.size)  # type: ignore[call-arg, arg-type]
+    edges = NO_SLOTS if active is None else np.diff(active, prepend=False, append=False)
+    return Program(
+        code,
+        np.concatenate(places, dtype=np.uint32, casting="unsafe"),
+        np.ravel(terms).astype(np.uint32),
+        np.flatnonzero(edges).reshape(-1, 2),
+        largest,
+        work_of(operations) + terms.size,
+    )
+
+
+def sparse_zeros(count: int) -> np.ndarray:
+    """Only the pages that are written take memory. NumPy's own would be huge, or already used."""
+    if count < _MANY_SLOTS:
+        return np.zeros(count)
+    return np.frombuffer(mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY))
 
 
 class Workspace:
     """One chain's values of all slots. The calls that it makes are valid while it lives."""
 
     def __init__(self, values: np.ndarray, rng: np.random.Generator) -> None:
-        self.values, self.slopes, self.rng = values, np.zeros(len(values)), rng
+        self.values, self.slopes, self.rng = values, sparse_zeros(len(values)), rng
         self._buffers, self._alive = np.zeros((BUFFERS, CHUNK)), list[Any]()
 
     def bind(self, kernel: Callable[[Any], float], record: tuple) -> Call:

@@ -31,8 +31,12 @@ def special(context: Any, address: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 def exponentiate(source: np.ndarray, out: np.ndarray, count: int) -> None:
     """In vector instructions, and by libm where those do not reach."""
     if count >= _SHORTEST_VECTOR:
+        reached = 0
         for i in range(count):
+            reached += abs(source[i]) < 700
             out[i] = bounded_exp(source[i])
+        if reached == count:
+            return
     for i in range(count):
         if count < _SHORTEST_VECTOR or not abs(source[i]) < 700:
             out[i] = 0.0 if source[i] < -746 else math.exp(source[i])
@@ -41,8 +45,12 @@ def exponentiate(source: np.ndarray, out: np.ndarray, count: int) -> None:
 @inner
 def take_logs(source: np.ndarray, out: np.ndarray, count: int) -> None:
     if count >= _SHORTEST_VECTOR:
+        reached = 0
         for i in range(count):
+            reached += (source[i] > 1e-300) & (source[i] < 1e300)
             out[i] = bounded_log(source[i])
+        if reached == count:
+            return
     for i in range(count):
         if count < _SHORTEST_VECTOR or not 1e-300 < source[i] < 1e300:
             out[i] = math.log(source[i])

@@ -12,7 +12,7 @@ class Tape(NamedTuple):
     code: np.ndarray  # [instruction, column]
     places: np.ndarray  # the slots of all operands, unsigned
     terms: np.ndarray  # the slots whose sum is returned and differentiated
-    cleared: np.ndarray  # the slots whose derivatives start from 0
+    cleared: np.ndarray  # [run, first or end]: the slots whose derivatives start from 0
     values: np.ndarray  # [slot]
     slopes: np.ndarray  # [slot]: the derivative of the sum
     buffers: np.ndarray  # [BUFFERS, CHUNK]

@@ -4,8 +4,9 @@ import numpy as np
 
 from gamete.bugs.machine import codes
 from gamete.bugs.machine.graph import Graph
-from gamete.bugs.machine.operations import Operation, work_of
-from gamete.bugs.machine.values import Value, along
+from gamete.bugs.machine.operations import Operation, split, work_of
+from gamete.bugs.machine.shortcuts import NONE
+from gamete.bugs.machine.values import Value, along, each
 from gamete.bugs.steps.colouring import starts_of
 
 _MOST_COPIED_WORK = 5e6
@@ -30,6 +31,37 @@ def weigh_values(
     `owners` gives each term's root, in order.
     """
     return weigh_copies(graph, copy_values(graph, operations, roots, bounds, terms), bounds, owners)
+
+
+def weigh_normals(
+    graph: Graph,
+    operations: list[Operation],
+    roots: np.ndarray,
+    bounds: np.ndarray,
+    terms: np.ndarray,
+    owners: np.ndarray,
+) -> np.ndarray:
+    """As `weigh_values`. If each root owns a normal density, its other terms join the constant.
+
+    In a mixture all roots then share those sums, which leaves half the operations.
+    """
+    constants = graph.operand_of(terms, codes.NORMAL, 3)
+    normals = np.flatnonzero(constants != NONE)
+    normals = normals[np.diff(owners[normals], prepend=-1) > 0]
+    if len(normals) < len(roots):
+        return weigh_values(graph, operations, roots, bounds, terms, owners)
+    given = (graph.operand_of(terms[normals], codes.NORMAL, j) for j in range(3))
+    wanted = np.concatenate([terms, *given])
+    wanted[normals] = constants[normals]
+    operations = split(graph.ancestors(wanted), graph.mark(roots))[1]
+    copies = copy_values(graph, operations, roots, bounds, wanted)
+    weights = weigh_copies(graph, copies[:, : len(terms)], bounds, owners).T
+    is_possible = ~_is_impossible(graph, weights)
+    operands = (
+        Value(graph, x[is_possible]) for x in (*np.hsplit(copies[:, len(terms) :], 3), weights)
+    )
+    weights[is_possible] = each(codes.NORMAL, *operands).slots
+    return weights.T
 
 
 def weigh_copies(
@@ -82,7 +114,7 @@ def copy_values(
             copied.append(operand.reshape(-1, operand.shape[-1]))
         result = graph.apply(code, copied, out.shape[1], address)
         images[:, place[out]] = result.reshape(shape)
-    return images[:, place[wanted]]
+    return np.where(place[wanted] >= 0, images[:, place[wanted]], wanted)
 
 
 def _values(bounds: np.ndarray) -> np.ndarray:

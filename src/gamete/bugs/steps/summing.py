@@ -11,7 +11,7 @@ from gamete.bugs.machine.operations import NOBODY, Operation, split
 from gamete.bugs.machine.programs import encode
 from gamete.bugs.machine.values import Value
 from gamete.bugs.nodes import Nodes, terms_of
-from gamete.bugs.steps.branches import draw_values, sum_values, weigh_values
+from gamete.bugs.steps.branches import draw_values, sum_values, weigh_normals, weigh_values
 from gamete.bugs.steps.colouring import owners_of
 from gamete.bugs.steps.step import Step, running
 from gamete.bugs.steps.supports import count_values, support_of, take_nodes
@@ -46,12 +46,14 @@ def sum_out(
     if not rounds:
         return nodes, terms, []
     first_new, draws = graph.size, []
+    # Later rounds would copy a normal density again for every root that its constant has gained.
+    weigh = weigh_normals if len(rounds) == 1 else weigh_values
     for members in rounds:
         own, bounds = roots[members], np.array([low[members], high[members]])
         operations = split(graph.ancestors(terms), graph.mark(own))[1]
         owners = owners_of(graph, operations, own, np.arange(len(own)))[terms]
         order = np.argsort(owners, kind="stable")[np.count_nonzero(owners == NOBODY) :]
-        weights = weigh_values(graph, operations, own, bounds, terms[order], owners[order])
+        weights = weigh(graph, operations, own, bounds, terms[order], owners[order])
         terms = np.concatenate([terms[owners == NOBODY], sum_values(graph, weights)])
         draws.append((own, draw_values(graph, weights, bounds[0])))
     terms = np.append(terms[terms < first_new], _merge_repeats(graph, terms[terms >= first_new]))

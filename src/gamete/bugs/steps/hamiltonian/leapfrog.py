@@ -12,6 +12,7 @@ from gamete.bugs.steps.hamiltonian.state import (
     RANK,
     SAVED,
     SPARE,
+    STAGES,
     State,
 )  # fmt: skip
 from gamete.core.binding import invoke
@@ -19,6 +20,9 @@ from gamete.core.jit import inlined, inner
 
 DIVERGENT, IRREVERSIBLE, AT_A_WALL = -1, -2, -3
 _TOLERANCE = 2.0  # of the change in energy over a step
+# Two leapfrog steps with this share of their kicks at the outer ends, in place of a half, have the
+# least error (McLachlan 1995, SIAM Journal on Scientific Computing 16, 151-168).
+_OUTER_KICK = 2 * 0.1931833
 _CALM = 20.0  # the same, up to a wall, such as that of dunif(0, theta) at the largest value
 
 
@@ -69,23 +73,25 @@ def copy_rows(state: State, source: int, target: int, count: int) -> None:
 def _leap(state: State, point: int, length: float, parts: int) -> tuple[float, float, float]:
     """Leapfrog steps over that length: the new log density, energy, and last finite energy."""
     v, values, coordinates, scales = state.vectors, state.values, state.coordinates, state.scales
-    step, log_density, squares, last_inside = length / parts, 0.0, 0.0, -math.inf
-    for _ in range(parts):
+    stages, log_density, squares, last_inside = state.counts[STAGES], 0.0, 0.0, -math.inf
+    step, share = length / (parts * stages), 0.5 if stages == 1 else _OUTER_KICK
+    for stage in range(1, parts * stages + 1):
         for i in range(len(coordinates)):
-            v[point + MOMENTUM, i] += 0.5 * step * v[point + GRADIENT, i]
+            v[point + MOMENTUM, i] += share * step * v[point + GRADIENT, i]
             v[SPARE, i] = v[point + MOMENTUM, i]
         _stretch(state, SPARE)
         for i in range(len(coordinates)):
             v[point, i] += step * scales[i] * v[SPARE, i]
             values[coordinates[i]] = v[point, i]
-        log_density, squares = evaluate(state, point), 0.0
+        log_density, squares, share = evaluate(state, point), 0.0, 1 - share
         if not math.isfinite(log_density):
             break
         for i in range(len(coordinates)):
-            p = v[point + MOMENTUM, i] + 0.5 * step * v[point + GRADIENT, i]
+            p = v[point + MOMENTUM, i] + share * step * v[point + GRADIENT, i]
             v[point + MOMENTUM, i] = p
             squares += p * p
-        last_inside = 0.5 * squares - log_density
+        if stage % stages == 0:
+            last_inside = 0.5 * squares - log_density
     return log_density, 0.5 * squares - log_density, last_inside
 
 

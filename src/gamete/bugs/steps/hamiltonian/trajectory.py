@@ -23,6 +23,7 @@ from gamete.bugs.steps.hamiltonian.state import (
 from gamete.core.jit import inlined, inner
 
 _LARGEST_RISE = 1000.0  # in energy
+_OPPOSED = -0.8  # the cosine between the momenta at the two ends
 _LARGEST_FALL = 600.0  # so that weights cannot overflow on the way from a poor start
 
 
@@ -86,13 +87,17 @@ def travel(state: State) -> float:
 def _join(state: State, tree: int, first: int, last: int, total: int) -> bool:
     """Adds the next tree's total. Whether both, or one and a point of the other, turn back."""
     v = state.vectors
-    a = b = c = d = e = f = 0.0
+    a = b = c = d = e = f = ends = squares = 0.0
     for i in range(v.shape[1]):
         old_first, old_last, old = v[tree, i], v[tree + LAST, i], v[tree + TOTAL, i]
         both, early, late = old + v[total, i], old + v[first, i], old_last + v[total, i]
         a, b = a + both * old_first, b + both * v[last, i]
         c, d = c + early * old_first, d + early * v[first, i]
         e, f = e + late * old_last, f + late * v[last, i]
+        ends, squares = ends + old_first * v[last, i], squares + old_first**2 + v[last, i] ** 2
     for i in range(v.shape[1]):
         v[tree + TOTAL, i] += v[total, i]
+    # If all coordinates have nearly turned together, twice the length leads back to the start.
+    if 2 * ends < _OPPOSED * squares:
+        return True
     return not (a > 0 and b > 0 and c > 0 and d > 0 and e > 0 and f > 0)

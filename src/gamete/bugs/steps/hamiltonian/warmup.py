@@ -17,6 +17,8 @@ _KEPT_NUMBERS = 2_000_000  # in the history, and in the directions
 _FEWEST_DRAWS, _MOST_DRAWS = 20, 500
 _FIRST_DEPTH = 5  # long trajectories are wasted on a poor metric
 _SETTLED, _LAST_REFIT = 0.45, 0.85  # shares of warm-up
+_FIRST_TRIAL, _LAST_TRIAL = 0.4, 0.6  # the same, for steps of two stages
+_MANY_COORDINATES, _WORTH_TWO_STAGES = 100, 2.4  # the second in steps of one stage
 _TARGET, _HALVINGS = 0.8, 6
 _DENSE = 0.6  # the most coordinates for each draw that a dense metric is fitted with
 _WEAKENINGS = 4.0 ** -np.arange(4)
@@ -40,7 +42,7 @@ class Tuner:
         self.state = state = _allocate(plan, space)
         self._below = [space.backward(program) for program in plan.below]
         state.numbers[[at.STEP, at.TARGET]] = 0.25, _TARGET
-        state.counts[at.DEPTH] = _FIRST_DEPTH
+        state.counts[[at.DEPTH, at.STAGES]] = _FIRST_DEPTH, 1
         with np.errstate(all="ignore"):
             centring.centre(state, plan.groups)
             self._recentre(space.values[plan.inputs][None])
@@ -63,13 +65,28 @@ class Tuner:
             self.state.values[self.plan.inputs], self._fitted_at = kept, done
             counts[[at.PHASE, at.IS_CURRENT]] = at.TUNING, 0
             counts[at.DEPTH] = min(counts[at.DEPTH] + 1, at.DEEPEST)
-            usual = len(self.state.scales) ** -0.25
+            self._choose_stages(progress)
+            usual = len(self.state.scales) ** -0.25 * counts[at.STAGES] ** 2
             numbers[at.STEP] = step = math.sqrt(numbers[at.STEP] * usual)
             numbers[at.FIRST_LOG_STEP :] = math.log(step), 0, 0, 0
 
     def figures(self) -> dict[str, int]:
         counts = self.state.counts[at.TRANSITIONS :].tolist()
         return dict(zip(("transitions", "divergences", "edges", "deepest"), counts, strict=True))
+
+    def _choose_stages(self, progress: float) -> None:
+        """Steps of two stages pay where the small errors of many coordinates add up.
+
+        Where one stiff direction limits the step they do not, so they are tried for a while.
+        """
+        counts, numbers = self.state.counts, self.state.numbers
+        if not numbers[at.AVERAGED] or len(self.state.scales) < _MANY_COORDINATES:
+            return
+        tuned, plain = math.exp(numbers[at.MEAN_LOG_STEP]), numbers[at.PLAIN_STEP]
+        if not plain and _FIRST_TRIAL <= progress <= _LAST_TRIAL:
+            counts[at.STAGES], numbers[[at.PLAIN_STEP, at.STEP]] = 2, (tuned, 2 * tuned)
+        elif counts[at.STAGES] == 2 and tuned < _WORTH_TWO_STAGES * plain:
+            counts[at.STAGES], numbers[at.STEP] = 1, plain
 
     def _recentre(self, draws: np.ndarray) -> None:
         """From the bottom up, as what lies below a group depends on how that is centred."""
