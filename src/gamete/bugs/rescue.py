@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.bugs.chain import BugsChain
-from gamete.bugs.machine.programs import Program
+from gamete.bugs.machine.programs import Program, Workspace
 
 _FIRST_LOOK, _LAST_LOOK = 0.2, 0.5  # of the warm-up, so that the chain has time to part again
 _FAR = 20.0  # in log likelihood, beyond its usual spread
@@ -26,10 +26,12 @@ class Rescue(NamedTuple):
         """The model is the median chain, as the best may be caught in a spike."""
         if not _FIRST_LOOK <= progress <= _LAST_LOOK or len(chains) < 2:
             return
-        heights = []
+        # In each chain's own memory, the likelihood would take room for good.
+        heights, spare = [], Workspace(chains[0].space.values.copy(), chains[0].space.rng)
         for chain in chains:
             chain.complete()
-            heights.append(chain.space.run(self.likelihood))
+            spare.values[self.roots] = chain.space.values[self.roots]
+            heights.append(spare.run(self.likelihood))
         middle = int(np.argsort(heights)[len(chains) // 2])
         lowest = heights[middle] - _FAR - 4 * math.sqrt(len(self.roots))
         for chain, height, is_movable in zip(chains, heights, self.is_movable, strict=True):
