@@ -107,3 +107,12 @@ def test_reports_are_written_despite_them(cross, tmp_path):
     gamete.map_qtl(spoil(cross), out=tmp_path / "qtl", **SHORT)
     for folder in tmp_path.iterdir():
         assert "Skipped flat" in (folder / "report.html").read_text()
+
+
+@pytest.mark.thorough
+def test_many_traits_save_few_draws_each(cross, monkeypatch, tmp_path):
+    monkeypatch.setattr(spreading, "_MANY_TRAITS", 2)
+    monkeypatch.setattr(spreading, "_DRAWS_OF_MANY", 60)
+    result = gamete.map_qtl(cross, step=10, out=tmp_path)
+    assert all(trait["run"]["draws"] >= 500 for trait in result.traits.values())
+    assert all(30 < values.shape[1] <= 60 for _, values in result.draws.variables.values())

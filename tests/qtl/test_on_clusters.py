@@ -11,9 +11,11 @@ import pytest
 import gamete
 from gamete.family.scan import genome
 from gamete.inference.cluster_client import Cluster
+from gamete.inference.resuming.store import FOLDER
 from tests.clusters import wait_until
 from tests.qtl.fitting import simulate, with_columns
 
+GAMETE = [sys.executable, "-c", "from gamete.cli.main import main; main()"]
 SHORT = {"draws": 30, "warmup": 20, "chains": 2, "step": 10}
 
 
@@ -41,13 +43,17 @@ def cross_of(traits, **options):
 
 def assert_same(function, data, scheduler, **options):
     local, spread = (function(data, scheduler=x, **options) for x in (None, scheduler.address))
+    assert_equal(spread, local)
+    return spread
+
+
+def assert_equal(spread, local):
     assert spread.to_json() == local.to_json()
     assert list(spread.tables) == list(local.tables)
     for name, table in local.tables.items():
         assert table.equals(spread.tables[name])
     for name, (_, values) in local.draws.variables.items() if local.draws else ():
         np.testing.assert_array_equal(spread.draws.variables[name][1], values)
-    return spread
 
 
 def test_traits_and_permutations(scheduler, kill_at):
@@ -94,6 +100,32 @@ def test_qtl_of_several_traits(scheduler, kill_at, options):
 
 
 @pytest.mark.thorough
+def test_qtl_of_one_trait_spreads_its_chains(scheduler, kill_at):
+    kill_at(9)
+    assert_same(gamete.map_qtl, cross_of(1), scheduler, **SHORT)
+
+
+@pytest.mark.thorough
+def test_a_killed_run_resumes_without_its_finished_traits(scheduler, tmp_path, monkeypatch):
+    gamete.simulate_cross(chromosomes=2, individuals=60, traits=16, out=tmp_path / "data")
+    cross, out = tmp_path / "data" / "cross.csv", tmp_path / "out"
+    options = {"pheno": "all", "draws": 500, "chains": 2, "step": 10}
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    command = [*GAMETE, "qtl", cross, *flags, "--out", out, "--scheduler", scheduler.address]
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(lambda: len(list((out / FOLDER).glob("[0-9a-f]" * 32))) >= 3)
+        finally:
+            process.kill()
+    submit, tasks = Cluster.submit, []
+    monkeypatch.setattr(Cluster, "submit", lambda *task: tasks.append(task) or submit(*task))
+    resumed = gamete.map_qtl(cross, out=out, resume=True, scheduler=scheduler.address, **options)
+    assert 0 < len(tasks) <= 16 - 3
+    assert_equal(resumed, gamete.map_qtl(cross, **options))
+    assert not (out / FOLDER).exists()
+
+
+@pytest.mark.thorough
 def test_marker_blocks(scheduler, kill_at, monkeypatch):
     monkeypatch.setattr(genome, "_BLOCK_CALLS", 2000)
     data = gamete.simulate_families(families=30, markers=300, missing=0.1, heritability=0.5).data
@@ -104,10 +136,9 @@ def test_marker_blocks(scheduler, kill_at, monkeypatch):
 @pytest.mark.thorough
 def test_ctrl_c_frees_the_workers(scheduler, tmp_path):
     gamete.simulate_cross(chromosomes=2, individuals=60, traits=8, out=tmp_path)
-    code = "from gamete.cli.main import main; main()"
     options = ["--warmup", "100000000", "--scheduler", scheduler.address]
     scheduler.wait_for_workers()
-    command = [sys.executable, "-c", code, "qtl", tmp_path / "cross.csv", *options]
+    command = [*GAMETE, "qtl", tmp_path / "cross.csv", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             wait_until(lambda: scheduler.busy_seconds() > 3)

@@ -34,9 +34,10 @@ _POLL_SECONDS = 0.5
 @contextmanager
 def open_cluster(address: str) -> Iterator["Cluster"]:
     with ExitStack() as stack:
-        logger = logging.getLogger("distributed")  # it would repeat our errors, with tracebacks
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL + 1)
+        # They would repeat our errors, with tracebacks.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
         large = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
         stack.enter_context(dask.config.set(large))
         try:
@@ -77,7 +78,6 @@ class Cluster:
         self._run, self._keys = uuid.uuid4().hex, itertools.count(1)
         self._shared: dict[int, Any] = {}
         self._running: set[asyncio.Task[Any]] = set()
-        self._staffed = asyncio.Event()
         self._lost = False
         self.start(self._watch)
 
@@ -102,7 +102,9 @@ class Cluster:
         return asyncio.run_coroutine_threadsafe(self._guard(job, *args), self._loop)
 
     async def greet(self) -> None:
-        await self._staffed.wait()
+        """Wait for a worker, with a task that an adaptive cluster will start one for."""
+        await self._call(_checked(int), key=self._name("greet"))
+        await self._count_threads()
         answers = await self._client.run(pickle.loads, _checked(int), on_error="return")
         for worker, answer in answers.items():
             if isinstance(answer, Exception) and not isinstance(answer, OSError):  # not just gone
@@ -140,18 +142,20 @@ class Cluster:
         waiting = False
         with suppress(Exception):
             while self._client.status == "running":
-                async with asyncio.timeout(_SILENT_SECONDS):
-                    threads = sum((await self._client.nthreads()).values())
-                self.width = max(threads, 1)
-                if threads:
-                    self._staffed.set()
-                elif not waiting:
+                threads = await self._count_threads()
+                if not threads and not waiting:
                     print(f"Waiting for workers to join {self._address}.", file=sys.stderr)
                 waiting = not threads
                 await asyncio.sleep(_POLL_SECONDS)
         self._lost = True
         for task in self._running:
             task.cancel()
+
+    async def _count_threads(self) -> int:
+        async with asyncio.timeout(_SILENT_SECONDS):
+            threads = sum((await self._client.nthreads()).values())
+        self.width = max(threads, 1)
+        return threads
 
     async def _perform(self, pickled: bytes, handles: list[Handle]) -> Any:
         needed = {handle.key for handle in handles}

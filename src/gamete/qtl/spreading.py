@@ -67,10 +67,8 @@ def fit_traits(
     running: dict[Future[TraitFit | Failure], str] = {}
     try:
         with open_pool(at_once, run.scheduler) as pool, StatusLine("Mapping") as status:
-            shared, waiting = (
-                pool.share(plan),
-                [x for x in responses[::-1] if x.trait.name not in found],
-            )
+            shared = pool.share(plan)
+            waiting = [x for x in reversed(responses) if x.trait.name not in found]
             while waiting or running:
                 while waiting and len(running) <= 2 * pool.width:
                     name = (response := waiting.pop()).trait.name
