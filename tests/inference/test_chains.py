@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gamete import InputError
-from gamete.inference import runner
+from gamete.inference import runner, teams
 from gamete.inference.chains import RunSettings, run_chains
 
 
@@ -45,7 +45,7 @@ def test_keeps_every_thinned_sweep_after_warm_up():
 @pytest.mark.parametrize(("jobs", "slice_seconds"), [(1, 0.1), (3, 0.1), (2, 0)])
 def test_threads_and_the_clock_change_no_draw(jobs, slice_seconds, monkeypatch):
     expected = run(draws=30, thin=19, warmup=33, jobs=4).samples["walk"]
-    monkeypatch.setattr(runner, "_SLICE_SECONDS", slice_seconds)
+    monkeypatch.setattr(teams, "_SLICE_SECONDS", slice_seconds)
     assert np.array_equal(run(draws=30, thin=19, warmup=33, jobs=jobs).samples["walk"], expected)
     assert len(np.unique(expected[:, 0])) == 4
 

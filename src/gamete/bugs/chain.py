@@ -35,7 +35,7 @@ class BugsChain:
             space.values,
             keeping.monitored.astype(np.uint32),
             keeping.roots.astype(np.uint32),
-            np.empty((keeping.most_states, len(keeping.roots))),
+            np.zeros((keeping.most_states, len(keeping.roots))),
             np.zeros(3, np.int64),
         )
 

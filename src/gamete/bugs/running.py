@@ -7,11 +7,11 @@ import numpy as np
 
 from gamete.bugs.example import example_data, example_model
 from gamete.bugs.inits import match_starts
-from gamete.bugs.language.compiling import compile_model
+from gamete.bugs.language.compiling import compile_model, read_model
 from gamete.bugs.monitors import choose_monitors
 from gamete.bugs.planning import plan_sampling
 from gamete.bugs.result import BugsResult, build_result
-from gamete.bugs.sampling import sample_model
+from gamete.bugs.sampling import Recipe, sample_model
 from gamete.bugs.tricks import require_tricks_in_range
 from gamete.core.errors import InputError, choose
 from gamete.core.options import Names
@@ -19,7 +19,7 @@ from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.bugs_data import read_arrays, read_starts
 from gamete.inference.chains import RunSettings
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 
 WARMUP = 1000
 
@@ -60,11 +60,15 @@ def run_bugs(
     monitors = choose_monitors(compiled, monitor, plan)
     if out is not None:
         check_writable(out)
+    sources = (*compiled.sources, *arrays.sources, *(x for own in given for x in own.sources))
+    open_checkpoint(settings, sources)
 
-    sampled, judged = sample_model(compiled, plan, monitors, starts, settings)
+    recipe = None
+    if settings.scheduler is not None:
+        recipe = Recipe(read_model(model)[0], arrays.values, dialect, monitor)
+    sampled, judged = sample_model(compiled, plan, monitors, starts, settings, recipe)
     require_tricks_in_range(compiled, plan, sampled)
     options = {"monitor": monitor, "dialect": dialect, "evidence": evidence} | settings.describe()
-    sources = (*compiled.sources, *arrays.sources, *(x for own in given for x in own.sources))
     result = build_result(
         compiled,
         plan,

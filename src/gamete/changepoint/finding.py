@@ -20,7 +20,7 @@ from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.dates import DATE_ORDERS
 from gamete.formats.series import SeriesSource, open_table
 from gamete.inference.chains import RunSettings
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 
 _FEWEST_DRAWS = 2000  # a chain: they cost little, and halve the error of the probabilities
 _SHAPES = (1e-3, 1e6)
@@ -74,6 +74,7 @@ def find_changepoints(
         )
     data = open_table(example_table() if table is None else table, "time")
     observed, layout = read_observed(data, layout)
+    open_checkpoint(run, (data.source,))
 
     process = observed.process
     most = cap_for(process, expected_changes)

@@ -16,7 +16,7 @@ from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.inference.evidence import ModelPrior, prior_probabilities, require_shared_flat_priors
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.observations import describe_data
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.choice import Chosen, run_pilots, sample_models
 from gamete.inference.samplers.improper import flat_priors
@@ -25,7 +25,7 @@ from gamete.inference.samplers.levels import joined_models
 from gamete.inference.samplers.model import Model
 from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.threads import for_functions
-from gamete.models.describing import check_outputs, model_result, require_model
+from gamete.models.describing import check_outputs, model_result, model_source, require_model
 
 _MOST_MODELS = 100
 
@@ -51,6 +51,7 @@ def choose_model(
     budget = Budget(for_functions(run, models, jumps or ()))
     for model in models:
         check_outputs(model, budget.rng)
+    open_checkpoint(run, map(model_source, models))
     slots = [whole_model(model) for model in models]
     pilots = run_pilots(slots, budget)
     flat = [flat_priors(pilot.slot.model, pilot.best) for pilot in pilots]

@@ -18,7 +18,7 @@ from gamete.family.tables import TABLES
 from gamete.formats.pedigrees import Families, PedigreeSource, read_pedigree
 from gamete.formats.table import TableSource
 from gamete.genetics.miscalls import FIXED, ErrorModel
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 
 if TYPE_CHECKING:
     from gamete.family.scan.result import FamilyScanResult
@@ -77,6 +77,7 @@ def fit_family(
     if out is not None:
         names = [*TABLES, *["within_family"] * within_family]
         check_writable(out, [REPORT] if scan else [REPORT, POSTERIOR, *(f"{x}.csv" for x in names)])
+    open_checkpoint(settings, families.sources)
 
     options: dict[str, Any] = {
         "pheno": measured.name,

@@ -24,12 +24,12 @@ def sample_family(
 ) -> tuple[Run, Description, np.ndarray]:
     """With the genotypes' chances [marker, individual, genotype]. Chains take turns at starts."""
     setting, deadline = prepare(study, assumptions), time.monotonic() + settings.max_time
-    copies = None
 
     def guarded(samples: Samples) -> Description:
-        nonlocal copies
         if not assumptions.source_prior:
-            copies = expected_copies(setting, samples) if copies is None else copies
+            if chains[0].copies is None:
+                chains[0].copies = expected_copies(setting, samples)
+            copies = chains[0].copies
             if (markers := find_contradicted(setting, samples, copies)).any():
                 raise _ContradictedError(pin(setting, markers | setting.data.pinned, copies))
         return describe(samples)

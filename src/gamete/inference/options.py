@@ -2,11 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
-from gamete.core.errors import suggest
+from gamete.core.errors import InputError, suggest
+from gamete.core.sources import Source
 from gamete.inference.chains import RunSettings
+from gamete.inference.resuming.checkpoint import Checkpoint
+from gamete.inference.resuming.store import Store
 
 Keywords = ParamSpec("Keywords")
 Returned = TypeVar("Returned")
@@ -36,23 +40,45 @@ class SamplingOptions(TypedDict, total=False):
 
 
 def resumable(function: Callable[Keywords, Returned]) -> Callable[Keywords, Returned]:
-    """For a public function that ends in `**sampling: Unpack[SamplingOptions]`."""
-    own = list(inspect.signature(function).parameters)[:-1]
-    known = [*own, *SamplingOptions.__annotations__]
+    """For a public function that saves its result in `out`, and ends in `**sampling`.
+
+    It reads those with `read_sampling`, and calls `open_checkpoint` once it has read its data.
+    """
+    signature = inspect.signature(function)
+    known = [*list(signature.parameters)[:-1], *SamplingOptions.__annotations__]
 
     @functools.wraps(function)
-    def checked(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Returned:
+    def checkpointed(*arguments: Any, **keywords: Any) -> Returned:
         for name in keywords:
             if name not in known:
                 raise TypeError(
                     f"{function.__name__}() has no keyword {name!r}. {suggest(name, known)}"
                 )
-        return function(*arguments, **keywords)
+        resume = keywords.pop("resume", False)
+        if (out := keywords.get("out")) is None:
+            if resume:
+                raise InputError("--resume goes on from the checkpoint under --out. Give that too.")
+            return function(*arguments, **keywords)
+        (call := signature.bind(*arguments, **keywords)).apply_defaults()
+        own = {name: x for name, x in call.arguments.items() if name not in ("out", "sampling")}
+        store = Store(Path(out).expanduser(), function.__name__, own, resume=resume)
+        keywords["checkpoint"] = Checkpoint(store)
+        result = function(*arguments, **keywords)
+        if not store.is_needed:
+            store.remove()
+        return result
 
-    return checked
+    return checkpointed
 
 
 def read_sampling(sampling: SamplingOptions, **defaults: Any) -> RunSettings:
-    """The settings of a `resumable` function. `defaults` are its own, where they differ."""
-    given = {name: x for name, x in sampling.items() if x is not None and name != "resume"}
+    """`defaults` are the function's own, where they differ."""
+    given: dict[str, Any] = {name: value for name, value in sampling.items() if value is not None}
     return RunSettings(**defaults | given)
+
+
+def open_checkpoint(settings: RunSettings, sources: Iterable[Source]) -> None:
+    """Tie the checkpoint to the data, or refuse to resume from that of another fit."""
+    if settings.checkpoint:
+        deciding = ("chains", "draws", "warmup", "thin", "seed")
+        settings.checkpoint.store.open({x: getattr(settings, x) for x in deciding}, list(sources))

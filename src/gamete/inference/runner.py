@@ -1,17 +1,17 @@
-"""Advancing a run's chains together: warm-up, then draws until they suffice or time is up."""
+"""The course of a run: warm-up, then draws until they suffice, time is up, or Ctrl-C."""
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from gamete.inference.chains import Chain, Run, RunSettings, Samples, Start, Stop, count_jobs
+from gamete.inference.chains import Run, RunSettings, Samples, Start, Stop, count_jobs
+from gamete.inference.cluster import open_pool
 from gamete.inference.progress import StatusLine
+from gamete.inference.teams import ClusterTeam, Team
 
-_SLICE_SECONDS = 0.1
 _ADAPTATIONS = 10
 _FIRST_DRAWS = 500
 _KEPT_DRAWS = 40_000  # over all chains; a longer run thins more instead
@@ -21,113 +21,100 @@ _FEWEST_DRAWS = 10  # what a run that is out of time still collects, so that it 
 def run(
     start: Start, shortfall: Callable[[Samples], float], settings: RunSettings, label: str
 ) -> Run:
-    generators = np.random.default_rng(settings.seed).spawn(settings.chains)
-    threads = min(count_jobs(settings.jobs), settings.chains)
-    with threadpool_limits(1), StatusLine(label) as status:
-        runner = _Runner([_Worker(start(rng)) for rng in generators], settings, status)
-        try:
-            with ThreadPoolExecutor(threads) as pool:
-                stop = runner.run(pool, shortfall)
-        except KeyboardInterrupt:
-            if not runner.kept:
-                raise
-            stop = "interrupted"
+    threads, runner = min(count_jobs(settings.jobs), settings.chains), None
+    try:
+        with open_pool(threads, settings.scheduler) as pool, StatusLine(label) as status:
+            team = (Team if settings.scheduler is None else ClusterTeam)(start, settings, pool)
+            runner = _Runner(team, settings, status, label)
+            stop = runner.run(shortfall)
+    except KeyboardInterrupt:
+        if settings.checkpoint:
+            settings.checkpoint.cut(runner.capture if runner and runner.is_whole else None)
+        if runner is None or not runner.kept:
+            raise
+        stop = "interrupted"
+    assert runner is not None
     return Run(runner.samples(), runner.thin, stop)
 
 
-class _Worker:
-    """One chain, advanced a slice of time at a time."""
-
-    def __init__(self, chain: Chain) -> None:
-        self.chain = chain
-        self.sweeps = 0  # in this phase: warm-up, then sampling
-        self.pace = 16  # sweeps in a slice
-        self.pieces: list[Samples] = []
-
-    def advance(self, target: int, thin: int | None) -> None:
-        """Move toward `target` sweeps, keeping every `thin`-th, or none in warm-up."""
-        sweeps = min(self.pace, target - self.sweeps)
-        if sweeps <= 0:
-            return
-        began = time.perf_counter()
-        if thin is None or sweeps < thin - self.sweeps % thin:
-            self.chain.sample(1, sweeps)
-        else:
-            draws, spacing = (sweeps // thin, thin)
-            if self.sweeps % thin:
-                draws, spacing = 1, thin - self.sweeps % thin
-            self.pieces.append(self.chain.sample(draws, spacing))
-            sweeps = draws * spacing
-        self.sweeps += sweeps
-        affordable = sweeps * _SLICE_SECONDS / max(time.perf_counter() - began, 1e-6)
-        self.pace = max(1, min(int(affordable), 8 * self.pace))
-
-    def merged(self) -> Samples:
-        names = self.pieces[0]
-        self.pieces = [{name: np.concatenate([p[name] for p in self.pieces]) for name in names}]
-        return self.pieces[0]
-
-
 class _Runner:
-    def __init__(self, workers: Sequence[_Worker], settings: RunSettings, status: StatusLine):
-        self.workers = workers
-        self.settings = settings
-        self.status = status
-        self.thin = settings.thin
-        self.deadline = math.inf
+    def __init__(self, team: Team, settings: RunSettings, status: StatusLine, label: str) -> None:
+        self.team, self.members, self.settings, self.status = team, team.members, settings, status
+        self.adaptations, self.thin = 0, settings.thin
+        self.draws = settings.draws or max(settings.fewest_draws, _FIRST_DRAWS)  # aimed at
+        self.is_turning = False  # from one aim to the next, when the state is of neither
+        if settings.checkpoint:
+            plan = label, settings.seed, settings.chains, settings.warmup, self.draws, self.thin
+            settings.checkpoint.begin_run(plan, self._restore)
+        self.deadline = time.monotonic() + settings.max_time
 
     @property
     def kept(self) -> int:
-        return min(sum(len(next(iter(p.values()))) for p in w.pieces) for w in self.workers)
+        return min(sum(len(next(iter(p.values()))) for p in x.pieces) for x in self.members)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.is_turning and all(member.is_whole for member in self.members)
 
     def samples(self) -> Samples:
-        kept, chains = self.kept, [worker.merged() for worker in self.workers]
+        kept, chains = self.kept, [member.merged()[0] for member in self.members]
         return {name: np.stack([chain[name][:kept] for chain in chains]) for name in chains[0]}
 
-    def run(self, pool: ThreadPoolExecutor, shortfall: Callable[[Samples], float]) -> Stop:
-        self.workers[0].chain.sample(0, 1)  # compile before the clock starts
-        self.deadline = time.monotonic() + self.settings.max_time
-        self._warm_up(pool)
-        draws = self.settings.draws or max(self.settings.fewest_draws, _FIRST_DRAWS)
-        while self._reach(pool, draws * self.thin, self.thin):
+    def capture(self) -> dict[str, Any]:
+        return self.team.capture() | {"course": [self.adaptations, self.draws, self.thin]}
+
+    def _restore(self, record: dict[str, Any]) -> None:
+        self.team.restore(record)
+        self.adaptations, self.draws, self.thin = record["course"]
+
+    def run(self, shortfall: Callable[[Samples], float]) -> Stop:
+        self._warm_up()
+        while self._reach(self.draws * self.thin, self.thin):
             if self.settings.draws is not None:
                 return "draws"
             growth = shortfall(self.samples())
             if growth <= 1:
                 return "converged"
-            draws = 2 * math.ceil(draws * min(max(1.1 * growth, 1.3), 3) / 2)
-            while draws > max(_KEPT_DRAWS // len(self.workers), 4 * _FIRST_DRAWS):
-                self._halve()
-                draws = math.ceil(draws / 2)
-        if self.kept < min(draws, _FEWEST_DRAWS):
+            self._grow(min(max(1.1 * growth, 1.3), 3))
+        if self.kept < (fewest := min(self.draws, _FEWEST_DRAWS)):
             self.deadline, self.thin = math.inf, 1
-            for worker in self.workers:
-                worker.sweeps, worker.pieces = 0, []
-            self._reach(pool, min(draws, _FEWEST_DRAWS), 1)
+            for member in self.members:
+                member.sweeps, member.pieces = 0, []
+            self._reach(fewest, 1)
         return "time"
 
-    def _warm_up(self, pool: ThreadPoolExecutor) -> None:
-        for window in range(1, _ADAPTATIONS + 1):
-            self._reach(pool, self.settings.warmup * window // _ADAPTATIONS, None)
-            for worker in self.workers:
-                worker.chain.adapt(window / _ADAPTATIONS)
-        for worker in self.workers:
-            worker.sweeps = 0
+    def _warm_up(self) -> None:
+        for window in range(self.adaptations + 1, _ADAPTATIONS + 1):
+            self._reach(self.settings.warmup * window // _ADAPTATIONS, None)
+            self.is_turning = True
+            for member in self.members:
+                member.chain.adapt(window / _ADAPTATIONS)
+                member.sweeps *= window < _ADAPTATIONS
+            self.adaptations, self.is_turning = window, False
 
-    def _reach(self, pool: ThreadPoolExecutor, target: int, thin: int | None) -> bool:
+    def _reach(self, target: int, thin: int | None) -> bool:
         """Bring every chain to `target` sweeps. False if time ran out first."""
-        while (done := min(worker.sweeps for worker in self.workers)) < target:
-            if time.monotonic() >= self.deadline:
+        checkpoint = self.settings.checkpoint
+        while (done := min(member.sweeps for member in self.members)) < target:
+            if (seconds_left := self.deadline - time.monotonic()) <= 0:
+                if checkpoint:
+                    checkpoint.cut(self.capture)
                 return False
             self.status.show(f"{done:,} of {target:,} sweeps" if thin else "warming up")
-            list(pool.map(lambda worker: worker.advance(target, thin), self.workers))
+            self.team.advance(target, thin, seconds_left)
+            if checkpoint:
+                checkpoint.offer(self.capture)
         return True
 
-    def _halve(self) -> None:
-        halves = [
-            [{name: values[1::2] for name, values in worker.merged().items()}]
-            for worker in self.workers
-        ]
-        for worker, half in zip(self.workers, halves, strict=True):
-            worker.pieces = half
-        self.thin *= 2
+    def _grow(self, factor: float) -> None:
+        self.is_turning = True
+        self.draws = 2 * math.ceil(self.draws * factor / 2)
+        while self.draws > max(_KEPT_DRAWS // len(self.members), 4 * _FIRST_DRAWS):
+            halves = [
+                [{name: values[1::2] for name, values in member.merged()[0].items()}]
+                for member in self.members
+            ]
+            for member, half in zip(self.members, halves, strict=True):
+                member.pieces = half
+            self.draws, self.thin = math.ceil(self.draws / 2), 2 * self.thin
+        self.is_turning = False

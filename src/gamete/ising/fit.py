@@ -10,7 +10,7 @@ from gamete.core.errors import InputError
 from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import REPORT, check_writable
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.ising.additions import add_inferences, add_poisson, add_search, require_poisson
 from gamete.ising.coding import BINARY, SPIN, as_spins, read_coding
 from gamete.ising.estimate import WEAK_SD
@@ -59,6 +59,8 @@ def fit_ising(
         check_writable(out, [REPORT, *(f"{name}.csv" for name in names)])
     data = read_variables(example_table() if table is None else table, count, columns, id)
     graph, edge_source = read_edges(edges, data.names)
+    sources = tuple(source for source in (data.source, edge_source) if source)
+    open_checkpoint(run, sources)
     if poisson:
         require_poisson(graph, method)
     known = read_given(given, data.names, data.levels)
@@ -100,7 +102,6 @@ def fit_ising(
         "coding": coding,
     }
     settings |= {"search": search, "sample": sample, "poisson": poisson, **run.describe()}
-    sources = tuple(source for source in (data.source, edge_source) if source)
     provenance = Provenance(plain(settings), run.seed, sources)
     p = p_values(graph, data.patterns, estimate, summary["prior_sd"])
     result = IsingResult(summary, tabulate(data, graph, coded, p), provenance)

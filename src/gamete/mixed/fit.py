@@ -9,7 +9,7 @@ from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.pedigrees import Families, PedigreeSource
 from gamete.formats.table import TableSource
 from gamete.inference.diagnostics import summarise
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.mixed.describing import describe_fit
 from gamete.mixed.genomic.windows import assign_windows
 from gamete.mixed.inputs.reading import read_study
@@ -18,7 +18,7 @@ from gamete.mixed.merit.request import read_request
 from gamete.mixed.methods import METHODS, fit_model
 from gamete.mixed.parameters import name_parameters
 from gamete.mixed.result import MixedResult
-from gamete.mixed.study import Coefficient, Study
+from gamete.mixed.study import Study
 from gamete.mixed.tables import effect_tables
 from gamete.mixed.validation import check_folds, cross_validate
 
@@ -72,7 +72,6 @@ def fit_mixed(
         table, pedigree, genotypes = _example(with_markers=marker_model is not None)
         formula = "y ~ sex" if formula is None else formula
         random = "herd" if random is None else random
-    drift: dict[Coefficient, float] = {}
     study = read_study(
         table,
         formula=formula,
@@ -93,13 +92,14 @@ def fit_mixed(
         min_frequency=min_frequency,
         min_call_rate=min_call_rate,
         columns=request.columns,
-        drift=drift,
     )
-    study, resolved = _with_windows(study, window), request.check(study, drift)
+    study, resolved = _with_windows(study, window), request.check(study)
     if folds is not None:
         check_folds(study, folds)
     if out is not None:
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in _TABLES)])
+    listed = resolved.candidates.sources if resolved.candidates else ()
+    open_checkpoint(settings, sources := tuple(dict.fromkeys((*study.sources, *listed))))
 
     names = name_parameters(study)
     fit = fit_model(study.model, settings, names, method)
@@ -123,9 +123,7 @@ def fit_mixed(
     choices = {"merit": merit, "top": top, "candidates": candidates, "contrasts": contrasts}
     given = {name: x for name, x in choices.items() if isinstance(x, str | int | PathLike)}
     options = study.settings | given | {"window": window, "folds": folds, "method": method}
-    sources = study.sources
     if resolved.candidates and resolved.candidates.sources:
-        sources = tuple(dict.fromkeys(sources + resolved.candidates.sources))
         options["candidates"] = resolved.candidates.rule  # the file's name, without its folders
     provenance = Provenance(plain(options | settings.describe()), settings.seed, sources)
     result = MixedResult(summary, tables, provenance, drawn)

@@ -14,7 +14,7 @@ from gamete.core.result import Provenance, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
 from gamete.formats.series import SeriesSource
 from gamete.inference.chains import Samples
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.mixture import predictive
 from gamete.mixture.criteria import assess_mixture, log_jacobian, require_assessable, weigh_model
 from gamete.mixture.draws import Components, as_draws
@@ -83,6 +83,7 @@ def fit_mixture(
     if out is not None:
         names = _TABLES + ["surface"] * has_surface(model) + ["observations"] * criteria
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in names)])
+    open_checkpoint(settings, (trait.table.source,))
 
     judge = partial(describe, model=model, units=units)
     run, posterior = sample_mixture(recording.cells, model, sampler, settings, judge)

@@ -1,6 +1,5 @@
 """Choosing a mixture's sampler, and running it."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -66,15 +65,17 @@ def plan_chains(
     bins, searching = bin_cells(cells, clumps=clumps), np.random.default_rng([seed, 1])
     summits = find_summits(searching, model, bins, clumps) if model.fixed else []
     peaks = cover(summits) if summits else cover_clumps(clumps, cells.observations)
-    turns = itertools.count()
+    turns = 0
 
     def start(rng: np.random.Generator) -> Chain:
+        nonlocal turns
+        turns += 1
         if summits:
             parts = summits[rng.integers(len(summits))].parts
         else:
             k = np.clip(rng.integers(_MOST_STARTING_COMPONENTS) + 1, model.fewest, model.most)
             parts = scatter_parts(rng, model, bins, int(k))
-            if next(turns) % 2:
+            if not turns % 2:
                 parts = with_clumps(parts, clumps[: model.most - k])
         if sampler == "marginal":
             moves = _count_moves(cells, model)

@@ -1,6 +1,7 @@
 """From a model's draws to its result."""
 
 import contextlib
+import hashlib
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError
 from gamete.core.result import Draws, Provenance, plain
+from gamete.core.sources import Source
 from gamete.inference.assessment import Assessment, assess_fit
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.marginal.evidence import FAULTS
@@ -38,6 +40,13 @@ def check_outputs(model: Model, rng: np.random.Generator) -> None:
     """Before a run, try all that would otherwise spoil it only at its end."""
     if model.observed is not None:
         _at_draws(model, Walker([whole_model(model)], rng).theta[None, None], rng)
+
+
+def model_source(model: Model) -> Source:
+    """Its data are hidden in its functions, so it is known by its density at one point."""
+    parts = Walker([whole_model(model)], np.random.default_rng(0)).state.parts[0]
+    rounded = " ".join(f"{part:.10g}" for part in parts)  # as machines differ in the last digits
+    return Source(model.name or "the model", hashlib.sha256(rounded.encode()).hexdigest())
 
 
 def model_result(

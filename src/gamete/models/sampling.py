@@ -1,6 +1,5 @@
 """`gamete.sample`: the posterior of a user's model."""
 
-import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -11,10 +10,11 @@ import numpy as np
 from gamete.core.errors import InputError, choose
 from gamete.core.result import Provenance
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.inference.cluster import ClusterError
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.marginal.evidence import choose_methods, estimate_evidence, fewest_draws
 from gamete.inference.marginal.stones import ladder_estimate
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.inference.predictive import Statistic
 from gamete.inference.samplers.budget import Budget
 from gamete.inference.samplers.jumps import Jump
@@ -25,7 +25,13 @@ from gamete.inference.samplers.slots import whole_model
 from gamete.inference.samplers.state import JACOBIAN, LIKELIHOOD
 from gamete.inference.samplers.tempering import PRIOR_ONLY, ladder_powers, sample_in_parallel
 from gamete.inference.samplers.threads import for_functions
-from gamete.models.describing import TABLES, check_outputs, model_result, require_model
+from gamete.models.describing import (
+    TABLES,
+    check_outputs,
+    model_result,
+    model_source,
+    require_model,
+)
 from gamete.models.result import ModelResult
 
 _LOWEST_LOG_JACOBIAN = -600  # near it, a positive parameter underflows
@@ -35,8 +41,11 @@ def _sample_as_needed(model: Model, budget: Budget) -> Sampled:
     """Plainly, and again with tempering if that shows several modes. Chosen steps are kept to."""
     plain = sample_plainly(model, budget, give_up=not model.steps)
     if "other_mode" in plain.method and not model.steps and not budget.spent:
-        with contextlib.suppress(InputError):  # such as a flat prior
+        try:
             return sample_in_parallel(model, budget)
+        except InputError as error:  # such as a flat prior
+            if isinstance(error, ClusterError):
+                raise
     return plain
 
 
@@ -79,6 +88,7 @@ def sample(
     models = [model] if sintering is None else joined_models(model, sintering)
     budget, slot = Budget(for_functions(run, models, sintering or ())), whole_model(model)
     check_outputs(model, budget.rng)
+    open_checkpoint(run, map(model_source, models))
 
     if sintering is None:
         sampled = _SAMPLERS[tempering](model, budget)

@@ -14,7 +14,7 @@ from gamete.formats.pedigrees import Families, read_pedigree
 from gamete.formats.table import TableSource
 from gamete.genetics.pedigree import Pedigree
 from gamete.inference.chains import RunSettings
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.risk import children
 from gamete.risk.disease import Disease, Numbers, Penetrance, define_disease
 from gamete.risk.doubts import explain_conflict, find_doubts
@@ -32,10 +32,10 @@ def carrier_risk(
     pedigree: TableSource | Families | None = None,
     *,
     inheritance: str | None = None,
-    frequency: float | None = None,
-    mutation_rate: float | None = None,
+    frequency: float | str | None = None,
+    mutation_rate: float | str | None = None,
     penetrance: Penetrance = 1.0,
-    phenocopies: float | None = None,
+    phenocopies: float | str | None = None,
     liability: str | None = None,
     test: str | Sequence[str] | None = None,
     sensitivity: Numbers | None = None,
@@ -72,6 +72,7 @@ def carrier_risk(
 
     families = read_pedigree(pedigree, phenotypes=phenotypes)
     records = read_records(families, disease, liability, assays, genotype)
+    open_checkpoint(settings, sources := families.sources + disease.sources)
     summary = _answer(families, records, disease, person, couple, settings)
     summary["model"] = {name: getattr(disease, name) for name in model}
     summary["model"] |= {"penetrance": disease.classes, "tests": [x._asdict() for x in assays]}
@@ -81,7 +82,7 @@ def carrier_risk(
     options = summary["model"] | {"liability": liability, "genotype": genotype}
     options |= {"person": person, "couple": couple}
     options |= {} if summary["method"] == "exact" else settings.describe()
-    provenance = Provenance(plain(options), settings.seed, families.sources + disease.sources)
+    provenance = Provenance(plain(options), settings.seed, sources)
     result = RiskResult(plain(summary), _tabulate(families.pedigree, records, summary), provenance)
     if out is not None:
         result.save(out)

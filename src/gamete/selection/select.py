@@ -14,7 +14,7 @@ from gamete.formats.data_table import DataTable
 from gamete.formats.model_matrix import code_rows
 from gamete.formats.table import TableSource
 from gamete.inference.observations import describe_data
-from gamete.inference.options import SamplingOptions, read_sampling, resumable
+from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.selection.criteria import assess_average, require_assessable
 from gamete.selection.enumerated import choose_tree, enumerate_models
 from gamete.selection.example import example_table
@@ -76,6 +76,8 @@ def select_model(
             require_assessable(regression)
         if new := None if predict is None else DataTable(predict):
             code_rows(regression.matrix.coding, regression.names[1:], new)  # fail before a long run
+        sources = (data.source, new.source) if new else (data.source,)
+        open_checkpoint(run, sources)
         scored = score_subsets(regression, scoring)
         if tree := choose_tree(scored.problem, method):
             posterior = enumerate_models(regression, scored, tree, run, models)
@@ -96,7 +98,6 @@ def select_model(
     summary["doubts"] += _doubt_fit(regression, scored, posterior.parameters["sigma2"]["mean"])
     settings = {"formula": formula, "always": always, **scored.scoring._asdict()}
     settings |= {"method": method, "models": models, "criteria": criteria, **run.describe()}
-    sources = (data.source, new.source) if new else (data.source,)
     provenance = Provenance(plain(settings), run.seed, sources)
     result = SelectionResult(summary, tables, provenance, posterior.draws)
     if criteria:

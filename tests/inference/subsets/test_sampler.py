@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from gamete.inference import chains, runner
+from gamete.inference import chains, teams
 from gamete.inference.subsets import moves
 from gamete.inference.subsets.chain import Pilot, SubsetChain, run_pilot
 from gamete.inference.subsets.enumeration import enumerate_subsets
@@ -172,7 +172,7 @@ def test_slicing_and_thinning_change_no_draw(route, monkeypatch):
     exact = search_subsets(CASES["groups"].problem()).start
     start = exact if route == "exact" else sampler(CASES[route])
     every = run(start, 60, warmup=30)
-    monkeypatch.setattr(runner, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr(teams, "_SLICE_SECONDS", 0)
     for thin in (1, 3, 20):
         settings = chains.RunSettings(draws=60 // thin, thin=thin, warmup=30, jobs=2)
         for name, values in chains.run_chains(start, None, settings).samples.items():

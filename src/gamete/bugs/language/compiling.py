@@ -28,7 +28,7 @@ def compile_model(
     rng: np.random.Generator,
 ) -> Model:
     """`model` is a path, or text with a `{` in it. `rng` draws the nodes of a data block."""
-    source, name, sources = _read(model)
+    source, name, sources = read_model(model)
     return _compile_text(source, name, data, dialect, rng)._replace(sources=sources)
 
 
@@ -48,7 +48,8 @@ def _compile_text(
     return _compile(tight, data, dialect, rng) if dialect else _compile_one(text, tight, data, rng)
 
 
-def _read(model: str | os.PathLike[str]) -> tuple[str, str, tuple[Source, ...]]:
+def read_model(model: str | os.PathLike[str]) -> tuple[str, str, tuple[Source, ...]]:
+    """Its text, its name, and its file if it has one."""
     if isinstance(model, str) and any(x in model for x in "{~\n") and not os.path.lexists(model):
         return model, "the model", ()
     if not isinstance(model, str | os.PathLike):

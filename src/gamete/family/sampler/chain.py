@@ -30,6 +30,7 @@ class FamilyChain:
     def __init__(self, rng: np.random.Generator, setting: Setting, start: Start | None) -> None:
         self.rng, self.setting, self.state = rng, setting, _start_state(rng, setting, start)
         (markers, variables), (size, records) = setting.data.calls.shape, self.state.columns.shape
+        self.copies = setting.expected_copies  # or a check's, kept here to be a part of the state
         self.freedom = Freedom(select=False, polygenic=False)
         self.tally = np.zeros((2, markers, variables, 3), np.int32)
         vectors, squares = np.zeros((2, records)), np.zeros((2, size, size))

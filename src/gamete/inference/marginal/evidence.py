@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gamete.core.errors import choose
+from gamete.inference.cluster import ClusterError
 from gamete.inference.marginal.bridge import bridge_sampling
 from gamete.inference.marginal.chib import chib
 from gamete.inference.marginal.estimate import (
@@ -60,6 +61,8 @@ def estimate_evidence(
             if estimates[method].se == math.inf:
                 del estimates[method]
                 raise UnavailableError("Time ran out.")
+        except ClusterError:
+            raise
         except FAULTS as error:
             skipped[method] = " ".join([str(error), *getattr(error, "__notes__", [])])
         except KeyboardInterrupt:

@@ -15,13 +15,13 @@ _REFERENCE_ONLY = np.array([0.0, 0.0, 0.0, 1.0])
 
 def stepping_stones(fit: Fit, thin: int, budget: Budget) -> Estimate:
     """From the fitted t (Fan et al. 2011): far nearer than the prior, and proper if that is not."""
-    model = fit.slot.model
+    model, best = fit.slot.model, fit.best
     betas = np.linspace(1, 0, 3 + math.ceil(math.sqrt(model.size)))
     rungs = rungs_of(
         Slot(model, plan_blocks(model, ()), reference=fit.student), _REFERENCE_ONLY, betas
     )
     samples = budget.run(
-        lambda rng: LadderWalker(rungs, rng, start=fit.best),
+        lambda rng: LadderWalker(rungs, rng, start=best),
         "Stepping stones",
         draws=fit.thetas.shape[1],
         thin=thin,

@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 
 from gamete.inference.chains import (
-    Chain,
     Description,
     Run,
     RunSettings,
     Samples,
+    Start,
     run_and_describe,
     run_chains,
 )
-
-Start = Callable[[np.random.Generator], Chain]
 
 
 class Budget:
@@ -38,6 +36,8 @@ class Budget:
 
     def run(self, start: Start, label: str, **changes: Any) -> Samples:
         """A run of fixed length on the side. Its draws are not worth keeping after Ctrl-C."""
+        if "chains" in changes:  # a pilot: too short to send away, and its chain may go on later
+            changes["scheduler"] = None
         run = run_chains(start, lambda _: 0.0, self._next({"thin": 1} | changes), label)
         if run.stop == "interrupted":
             raise KeyboardInterrupt

@@ -41,6 +41,7 @@ def sample_plainly(model: Model, budget: Budget, *, give_up: bool = False) -> Sa
     """With `give_up`, the run ends once it has shown separate modes that tempering could join."""
     slots, walkers = [whole_model(model)], list[Walker]()
     probe, other = Walker(slots, budget.rng.spawn(1)[0]), None
+    unused = probe.rng.bit_generator.state
 
     def start(rng: np.random.Generator) -> Walker:
         walkers.append(Walker(slots, rng))
@@ -48,6 +49,7 @@ def sample_plainly(model: Model, budget: Budget, *, give_up: bool = False) -> Sa
 
     def describe(samples: Samples) -> Posterior:
         nonlocal other
+        probe.rng.bit_generator.state = unused  # as a resumed run makes only the later checks
         require_movement(walkers)
         found = describe_draws(model, samples["theta"][:, :, 0], samples["parts"][:, :, 0])
         with _as_precaution():

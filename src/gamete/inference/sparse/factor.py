@@ -16,7 +16,7 @@ class Factor:
         self.plan = plan
         self.log_determinant = math.nan
         self._size, self._head, self._tail = plan.size, plan.head, plan.tail
-        self._numbers = np.empty(len(plan.rows) + plan.tail**2)
+        self._numbers = np.zeros(len(plan.rows) + plan.tail**2)
         self._square = self._numbers[len(plan.rows) :]
         self._sums = np.zeros(plan.size)
 

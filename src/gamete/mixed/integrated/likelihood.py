@@ -18,13 +18,19 @@ _STEP = 1e-5
 _WORTH_A_THREAD = 1e6  # nanoseconds
 
 
+class _Local(threading.local):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker gets an empty one."""
+        return _Local, ()
+
+
 class Likelihood:
     """Covariances are arrays [point, component, effect, effect]. Threads may share one of these."""
 
     def __init__(self, equations: Equations, plan: Plan, jobs: int) -> None:
         self.equations, self.plan = equations, plan
         self._jobs = jobs if plan.work > _WORTH_A_THREAD else 1
-        self._local = threading.local()
+        self._local = _Local()
         model = equations.unknowns.model
         self.freedom = int((~np.isnan(model.response)).sum()) - equations.unknowns.coefficients
         weights = np.log(model.weights) @ (~np.isnan(model.response)).sum(axis=1)
