@@ -15,7 +15,7 @@ from gamete.formats.crosses import read_cross
 from gamete.formats.delimited import Dialect
 from gamete.formats.files import File
 from gamete.formats.large_text import LargeText
-from tests.formats.cross_files import assert_same_cross, failure, save
+from tests.formats.cross_files import assert_same_cross, save
 from tests.formats.simulated import as_rows, genotype_table, map_table, phenotype_table, simulated
 
 CELLS = ["", "NA", "A", "é", "not CC", "a long name", " 1.250 ", "1.250", "1,250", "-99.0", "0.125"]
@@ -68,11 +68,12 @@ def test_crosses_read_the_same_through_the_scanner(tmp_path, monkeypatch):
     cross = simulated(traits=30)
     cross.phenotypes.index = "000" + cross.phenotypes.index
     cross.phenotypes["trait2"] /= 3
-    write_cross(cross, tmp_path / "cross.csv")
+    write_cross(cross, tmp_path / "cross.csv", map=tmp_path / "map.csv")
     assert_same_cross(read_cross(tmp_path / "cross.csv"), cross)
     geno = save(tmp_path / "g.csv", as_rows(genotype_table(cross, ["0.000", "1.000", "2.000"])))
     rows = as_rows(phenotype_table(cross), turned=True)
     assert_same_cross(read_cross(geno, save(tmp_path / "p.csv", rows), map=map_table(cross)), cross)
     rows[7][5] = "<0.01"
-    message = failure(geno, save(tmp_path / "p.csv", rows), map=map_table(cross))
+    found = read_cross(geno, save(tmp_path / "p.csv", rows), map=map_table(cross))
+    message = found.unreadable["trait7"]
     assert "row 8, column 6 of p.csv (trait7, individual 00004): '<0.01' is not" in message

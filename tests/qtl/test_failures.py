@@ -116,3 +116,20 @@ def test_many_traits_save_few_draws_each(cross, monkeypatch, tmp_path):
     result = gamete.map_qtl(cross, step=10, out=tmp_path)
     assert all(trait["run"]["draws"] >= 500 for trait in result.traits.values())
     assert all(30 < values.shape[1] <= 60 for _, values in result.draws.variables.values())
+
+
+def test_an_unreadable_cell_skips_only_its_trait(tmp_path):
+    path = tmp_path / "cross.csv"
+    gamete.write_cross(simulate(chromosomes=2, individuals=60, traits=25), path)
+    table = pd.read_csv(path, dtype=str)
+    clean, name = gamete.scan_genome(path, method="hk"), table.columns[5]
+    table.loc[7, name] = "1.2.3"
+    table.to_csv(path, index=False)
+    result = gamete.scan_genome(path, method="hk")
+    assert "1.2.3" in result.summary["skipped"][name]
+    assert result.summary["traits"].keys() == clean.summary["traits"].keys() - {name}
+    for options in ({"pheno": name}, {"covar": name}):
+        with pytest.raises(InputError, match=r"1\.2\.3"):
+            gamete.map_qtl(path, **options)
+    with pytest.raises(InputError, match=r"1\.2\.3"):
+        gamete.write_cross(gamete.read_cross(path), tmp_path / "copy.csv")

@@ -32,6 +32,8 @@ def write_cross(
     The layout has no place for physical positions. They go to the file `map`, and
     `read_cross(path, map=map)` reads both.
     """
+    for reason in cross.unreadable.values():  # its other values would be lost
+        raise InputError(reason)
     has_megabases = any(c.megabases is not None for c in cross.chromosomes)
     if map is not None and not has_megabases:
         raise InputError("The cross has no physical positions to write. Leave out map.")

@@ -74,7 +74,7 @@ def _interpret(
     notes: list[str] = []
     mapped = find_chromosomes(cells.map, cells.stated.x_names, problems, notes)
     genotypes = read_genotypes(cells, mapped, design, codes, problems, notes)
-    traits = read_traits(cells, problems, notes)
+    traits, unreadable = read_traits(cells, problems, notes)
     design = genotypes.design if genotypes else design
     needs_sex = bool(design and design.x_needs_sex and any(found.is_x for found in mapped))
     two_parents = design is not None and design.name != "four-way"
@@ -111,6 +111,7 @@ def _interpret(
         cross,
         notes=(_describe_codes(cross, genotypes), *notes),
         sources=cells.sources,
+        unreadable=unreadable,
         covariates=tuple(name for name in traits if name in cells.stated.covariates),
     )
 

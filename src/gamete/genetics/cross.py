@@ -1,6 +1,6 @@
 """An experimental cross, checked and ready to analyse."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -57,7 +57,7 @@ class Cross:
     `phenotypes` is indexed by ID. Its columns are float64 or text, and leave out the ID, the sex
     and the direction: those are the index, `male` and `reverse`, the last two None when not given.
     `notes` are sentences on what the reader inferred. `covariates` are the columns that the file
-    itself sets apart from the traits.
+    itself sets apart from the traits. `unreadable` has the reason for each trait left empty.
     """
 
     design: Design
@@ -69,6 +69,7 @@ class Cross:
     notes: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
     covariates: tuple[str, ...] = ()
+    unreadable: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.phenotypes)

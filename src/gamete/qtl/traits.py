@@ -124,6 +124,7 @@ def choose_covariates(cross: Cross, covar: Names, interact: Names = None) -> Cov
                 f"There is no covariate or marker {name!r}. {suggest(name, available + markers)}"
             )
         names.append(match)
+        _require_readable(cross, match)
         if match in available:
             found = _columns(match, table[match] if match in table else pd.Series(flags[match]))
             columns |= found
@@ -133,6 +134,11 @@ def choose_covariates(cross: Cross, covar: Names, interact: Names = None) -> Cov
         else:
             pinned.append(match)
     return Covariates(_once(names), columns, _once(pinned), _once(interacting))
+
+
+def _require_readable(cross: Cross, name: str) -> None:
+    if name in cross.unreadable:
+        raise InputError(cross.unreadable[name])
 
 
 def _once(names: list[str]) -> tuple[str, ...]:
@@ -170,6 +176,7 @@ def x_covariates(cross: Cross) -> dict[str, np.ndarray]:
 def prepare_trait(
     cross: Cross, name: str, covariates: Covariates, transform: str = "none"
 ) -> Trait:
+    _require_readable(cross, name)
     raw = cross.phenotypes[name].to_numpy(float)
     observed = ~np.isnan(sum(covariates.columns.values(), raw))
     if observed.sum() < 1 + len(covariates.columns) + _FEWEST_SPARE:
