@@ -41,7 +41,8 @@ for (f in 1:data$families) for (m in 1:2) {
 sweeps <- as.integer(arguments[2:3])
 inits <- lapply(1:4, function(seed) list(G = start, .RNG.name = "base::Mersenne-Twister", .RNG.seed = seed))
 seconds <- system.time({
-  fit <- jags.model(textConnection(model), data, inits, n.chains = 4, n.adapt = sweeps[1], quiet = TRUE)
+  fit <- jags.model(textConnection(model), data, inits, n.chains = 4, n.adapt = 0, quiet = TRUE)
+  adapt(fit, sweeps[1], end.adaptation = TRUE, progress.bar = "none")
   draws <- coda.samples(fit, c("b", "e", "sigma2"), sweeps[2], progress.bar = "none")
 })[["user.self"]]
 cat(seconds, "\n")
