@@ -11,14 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.bugs.chain import BugsChain
-from gamete.bugs.machine.programs import Program, Workspace
+from gamete.bugs.machine.extraction import computing
+from gamete.bugs.machine.graph import Graph
+from gamete.bugs.machine.programs import NO_SLOTS
 
 _FIRST_LOOK, _LAST_LOOK = 0.2, 0.5  # of the warm-up, so that the chain has time to part again
 _FAR = 20.0  # in log likelihood, beyond its usual spread
 
 
 class Rescue(NamedTuple):
-    likelihood: Program
+    graph: Graph
+    terms: np.ndarray  # of the likelihood
     roots: np.ndarray
     is_movable: list[bool]  # by chain: not if the user chose its start
 
@@ -27,11 +30,12 @@ class Rescue(NamedTuple):
         if not _FIRST_LOOK <= progress <= _LAST_LOOK or len(chains) < 2:
             return
         # In each chain's own memory, the likelihood would take room for good.
-        heights, spare = [], Workspace(chains[0].space.values.copy(), chains[0].space.rng)
+        heights, spare = [], self.graph.workspace(np.random.default_rng(0))
+        likelihood = computing(self.graph, NO_SLOTS, terms=self.terms)
         for chain in chains:
             chain.complete()
             spare.values[self.roots] = chain.space.values[self.roots]
-            heights.append(spare.run(self.likelihood))
+            heights.append(spare.run(likelihood))
         middle = int(np.argsort(heights)[len(chains) // 2])
         lowest = heights[middle] - _FAR - 4 * math.sqrt(len(self.roots))
         for chain, height, is_movable in zip(chains, heights, self.is_movable, strict=True):

@@ -74,8 +74,8 @@ class _Launcher:
             roots,
             2 * int(room / 2),
         )
-        likelihood = computing(model.graph, NO_SLOTS, terms=terms_of(plan.data))
-        self._rescue = Rescue(likelihood, roots, [not len(given) for given, _ in starts])
+        is_movable = [not len(given) for given, _ in starts]
+        self._rescue = Rescue(model.graph, terms_of(plan.data), roots, is_movable)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _relaunch, (self._recipe, self._starts, self._settings)
