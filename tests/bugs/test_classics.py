@@ -20,7 +20,9 @@ def test_posterior_agrees_with_jags(name):
     # Enough that most of the combined error is the reference's.
     draws = int(min(max(5 * classic.least_ess, 2000), 25_000))
     parameters = classic.run(draws=draws, seed=1).parameters
-    if min(parameters[key]["ess"] for key in classic.reference) < 200:
+    # In a short run, one excursion into a heavy tail can decide a standard deviation.
+    change = max(abs(ratio - 1) for _, ratio in classic.disagreement(parameters).values())
+    if min(parameters[key]["ess"] for key in classic.reference) < 200 or change >= MOST_SD_CHANGE:
         parameters = classic.run(draws=draws, thin=10, seed=1).parameters
     gaps = classic.disagreement(parameters)
     assert not {
