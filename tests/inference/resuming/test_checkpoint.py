@@ -149,6 +149,13 @@ def test_a_models_data_and_steps_may_not_change(tmp_path, monkeypatch):
         gamete.sample(normal(), out=tmp_path, resume=True)
 
 
+def test_an_object_that_many_refer_to_is_read_once():
+    tangle = [np.ones(1)]
+    for _ in range(60):
+        tangle = [tangle, tangle]
+    assert identity.identify("fit", {"data": {"x": tangle}}, [])["--data"].startswith("sha256")
+
+
 def test_damage_is_one_error_and_a_draft_is_none(tmp_path):
     break_off(walk, tmp_path)
     for name, content in contents(tmp_path / FOLDER).items():

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamete.core.stored_table import decode_table, encode_table
 from gamete.inference.resuming.walking import SCALARS, is_ours, pairs, parts, refill
 
 _CONTAINERS: dict[str, type] = {"list": list, "dict": dict, "set": set}
@@ -62,8 +61,7 @@ class Encoder:
         if kind is bytes:
             return ["bytes", np.frombuffer(value, np.uint8)]
         if kind is pd.DataFrame:
-            content, schema = encode_table(value)
-            return ["table", self(content), self(schema)]
+            return ["table", [self(_column(own)) for _, own in value.items()]]
         if kind is tuple or kind in _CONTAINERS.values():
             return [kind.__name__, [self(part) for part in parts(value)]]
         if is_ours(value) and kind.__qualname__.isidentifier():
@@ -102,13 +100,20 @@ class Decoder:
             case "bytes":
                 return first.tobytes()
             case "table":
-                return decode_table(self(first), self(rest[0]))
+                columns = map(self, first)
+                return pd.DataFrame({name: pd.Series(x, dtype=kind) for name, kind, x in columns})
         held = [self(part) for part in first]
         if tag == "ours":
             return _instance(*rest, held=held)
         if tag == "tuple":
             return tuple(held)
         return _CONTAINERS[tag](pairs(held) if tag == "dict" else held)
+
+
+def _column(column: pd.Series) -> tuple[Any, str, Any]:
+    """Tables have numbered rows, and columns of numbers or text."""
+    is_numeric = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+    return column.name, str(column.dtype), np.array(column) if is_numeric else column.tolist()
 
 
 def _instance(module: str, name: str, *, held: list[Any]) -> Any:

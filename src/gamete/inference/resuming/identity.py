@@ -68,7 +68,7 @@ def _describe(value: Any, sources: Sequence[Source]) -> str:
     return _DIGEST + digest.hexdigest()
 
 
-def _pieces(value: Any, within: dict[int, Any]) -> Iterator[bytes]:
+def _pieces(value: Any, met: dict[int, Any]) -> Iterator[bytes]:
     """A function counts by its code alone, as a cache or a counter in it changes no draw."""
     value = getattr(value, "py_func", value)  # of a Numba function
     if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
@@ -83,13 +83,14 @@ def _pieces(value: Any, within: dict[int, Any]) -> Iterator[bytes]:
     elif isinstance(value, set | frozenset):
         yield ascii(sorted(map(repr, value))).encode()
     elif isinstance(value, FunctionType):
-        yield from _pieces(value.__code__, within)
+        yield from _pieces(value.__code__, met)
     elif isinstance(value, CodeType):
-        yield from _pieces((value.co_code, value.co_names, value.co_consts), within)
-    elif id(value) not in within and (isinstance(value, tuple) or not is_users(value)):
+        yield from _pieces((value.co_code, value.co_names, value.co_consts), met)
+    elif isinstance(value, tuple) or not (id(value) in met or is_users(value)):
+        met[id(value)] = value  # which keeps its id from being used again
         held = parts(value)
         if SCALARS.issuperset(map(type, held)):
             yield ascii(held).encode()
         else:
             for part in held:
-                yield from _pieces(part, within | {id(value): value})
+                yield from _pieces(part, met)
