@@ -4,8 +4,6 @@ from datetime import date
 from os import PathLike
 from typing import Any, Unpack
 
-from threadpoolctl import threadpool_limits
-
 from gamete.changepoint.data.observed import Observed
 from gamete.changepoint.data.reading import Layout, read_observed
 from gamete.changepoint.example import EXAMPLE_LAYOUT, example_table
@@ -81,9 +79,8 @@ def find_changepoints(
     if max_changes is not None:
         most = min(int(max_changes), most_possible(process))
     prior = Prior(float(expected_changes), heights and _rescale(heights, observed), most)
-    with threadpool_limits(1):
-        fit = _fit(observed, prior, sampler, run, may_grow=max_changes is None)
-        summary, tables, drawn = describe_fit(observed, fit)
+    fit = _fit(observed, prior, sampler, run, may_grow=max_changes is None)
+    summary, tables, drawn = describe_fit(observed, fit)
 
     summary |= _describe_input(observed, layout.column) | {
         "method": sampler,

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from gamete.core.errors import InputError, suggest
 from gamete.core.sources import Source
+from gamete.core.threads import one_blas_thread
 from gamete.inference.chains import RunSettings
 from gamete.inference.resuming.checkpoint import Checkpoint
 from gamete.inference.resuming.store import Store
@@ -43,9 +44,14 @@ def resumable(function: Callable[Keywords, Returned]) -> Callable[Keywords, Retu
     """For a public function that saves its result in `out`, and ends in `**sampling`.
 
     It reads those with `read_sampling`, and calls `open_checkpoint` once it has read its data.
+    It runs on one BLAS thread.
     """
     signature = inspect.signature(function)
     known = [*list(signature.parameters)[:-1], *SamplingOptions.__annotations__]
+
+    def limited(*arguments: Any, **keywords: Any) -> Returned:
+        with one_blas_thread():
+            return function(*arguments, **keywords)
 
     @functools.wraps(function)
     def checkpointed(*arguments: Any, **keywords: Any) -> Returned:
@@ -58,12 +64,12 @@ def resumable(function: Callable[Keywords, Returned]) -> Callable[Keywords, Retu
         if (out := keywords.get("out")) is None:
             if resume:
                 raise InputError("--resume goes on from the checkpoint under --out. Give that too.")
-            return function(*arguments, **keywords)
+            return limited(*arguments, **keywords)
         (call := signature.bind(*arguments, **keywords)).apply_defaults()
         own = {name: x for name, x in call.arguments.items() if name not in ("out", "sampling")}
         store = Store(Path(out).expanduser(), function.__name__, own, resume=resume)
         keywords["checkpoint"] = Checkpoint(store)
-        result = function(*arguments, **keywords)
+        result = limited(*arguments, **keywords)
         if not store.is_needed:
             store.remove()
         return result

@@ -1,10 +1,7 @@
 """Fitting an Ising model, from a table to a result."""
 
-from functools import cache
 from os import PathLike
 from typing import Any, Unpack
-
-from threadpoolctl import ThreadpoolController
 
 from gamete.core.errors import InputError
 from gamete.core.options import Names
@@ -75,11 +72,10 @@ def fit_ising(
         require_searchable(graph, data.patterns)
 
     # On matrices this small, threads only wait for each other: 20 times as long on a busy machine.
-    with _thread_pools().limit(limits=1):
-        solution = solve(route, graph, data.patterns, run)
-        estimate = solution.estimate
-        coded = as_spins(graph, estimate) if coding == SPIN else estimate
-        measures = measure_fit(data.patterns, graph, coded)
+    solution = solve(route, graph, data.patterns, run)
+    estimate = solution.estimate
+    coded = as_spins(graph, estimate) if coding == SPIN else estimate
+    measures = measure_fit(data.patterns, graph, coded)
     summary = {
         "converged": estimate.converged,
         "method": route.method,
@@ -114,12 +110,6 @@ def fit_ising(
     if out is not None:
         result.save(out)
     return result
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding them takes a good part of a small fit's time."""
-    return ThreadpoolController()
 
 
 def _describe_existence(data: Variables, solution: Solution) -> dict[str, Any]:

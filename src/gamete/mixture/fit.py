@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError, require_range
 from gamete.core.options import Pair
@@ -89,23 +88,21 @@ def fit_mixture(
     run, posterior = sample_mixture(recording.cells, model, sampler, settings, judge)
     labelled = label_samples(run.samples, posterior, model)
     counts, count_table = describe_counts(labelled, posterior, model)
-    # One BLAS thread keeps every sum in the same order, whatever the machine.
-    with threadpool_limits(1):
-        assessment = assess_mixture(observed, recording, model, run.samples, pointwise=criteria)
-        summary = {
-            **counts,
-            "parameters": posterior.parameters,
-            **posterior.verdict.summary,
-            "sampler": sampler,
-            "run": run.describe(),
-            "sensitivity": weigh_priors(labelled, model),
-            "merging": describe_merging(Components.pooled(labelled, posterior.k)),
-            "evidence": weigh_model(recording, model, run.samples, settings.seed),
-            **assessment.summary,
-            **_describe_input(trait, recording),
-            "prior": describe_prior(model, units),
-        }
-        tables = {"k": count_table, **_tabulate(summary, labelled, trait, recording, model)}
+    assessment = assess_mixture(observed, recording, model, run.samples, pointwise=criteria)
+    summary = {
+        **counts,
+        "parameters": posterior.parameters,
+        **posterior.verdict.summary,
+        "sampler": sampler,
+        "run": run.describe(),
+        "sensitivity": weigh_priors(labelled, model),
+        "merging": describe_merging(Components.pooled(labelled, posterior.k)),
+        "evidence": weigh_model(recording, model, run.samples, settings.seed),
+        **assessment.summary,
+        **_describe_input(trait, recording),
+        "prior": describe_prior(model, units),
+    }
+    tables = {"k": count_table, **_tabulate(summary, labelled, trait, recording, model)}
 
     labelled["log_likelihood"] = labelled["log_likelihood"] + log_jacobian(recording)
     options = {"column": trait.name, **choices._asdict(), "sampler": sampler}

@@ -4,8 +4,6 @@ from dataclasses import asdict, replace
 from os import PathLike
 from typing import Unpack
 
-from threadpoolctl import threadpool_limits
-
 from gamete.core.errors import InputError, choose
 from gamete.core.options import Names, split_names
 from gamete.core.result import Provenance
@@ -87,14 +85,12 @@ def map_qtl(
     names = [response.trait.name for response in responses]
     open_checkpoint(run, data.sources)
 
-    # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
-    with threadpool_limits(1):
-        sites = build_sites(
-            data, marker_model, step, covariates.markers, count_jobs(run.jobs), linked=not by_bic
-        )
-        relatedness = polygenic_kinship(sites) if kinship else None
-        plan = Plan(sites, priors, covariates, relatedness, by_bic, delta, keep_scale)
-        found = fit_traits(plan, responses, run)
+    sites = build_sites(
+        data, marker_model, step, covariates.markers, count_jobs(run.jobs), linked=not by_bic
+    )
+    relatedness = polygenic_kinship(sites) if kinship else None
+    plan = Plan(sites, priors, covariates, relatedness, by_bic, delta, keep_scale)
+    found = fit_traits(plan, responses, run)
 
     fits = {name: fit for name in names if isinstance(fit := found.get(name), TraitFit)}
     failed = {name: x.reason for name in names if isinstance(x := found.get(name), Failure)}

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Any, Unpack
 
-from threadpoolctl import threadpool_limits
-
 from gamete.core.errors import InputError, choose, require_range
 from gamete.core.options import Pair
 from gamete.core.result import Provenance, plain
@@ -69,24 +67,22 @@ def select_model(
     data = DataTable(example_table() if table is None else table)
     always = [always] if isinstance(always, str) else [str(term) for term in always or ()]
 
-    # One BLAS thread keeps every sum in the same order, and so the draws, whatever the machine.
-    with threadpool_limits(1):
-        regression = set_up(data, formula, always)
-        if criteria:
-            require_assessable(regression)
-        if new := None if predict is None else DataTable(predict):
-            code_rows(regression.matrix.coding, regression.names[1:], new)  # fail before a long run
-        sources = (data.source, new.source) if new else (data.source,)
-        open_checkpoint(run, sources)
-        scored = score_subsets(regression, scoring)
-        if tree := choose_tree(scored.problem, method):
-            posterior = enumerate_models(regression, scored, tree, run, models)
-        else:
-            from gamete.selection.sampled import sample_models
+    regression = set_up(data, formula, always)
+    if criteria:
+        require_assessable(regression)
+    if new := None if predict is None else DataTable(predict):
+        code_rows(regression.matrix.coding, regression.names[1:], new)  # fail before a long run
+    sources = (data.source, new.source) if new else (data.source,)
+    open_checkpoint(run, sources)
+    scored = score_subsets(regression, scoring)
+    if tree := choose_tree(scored.problem, method):
+        posterior = enumerate_models(regression, scored, tree, run, models)
+    else:
+        from gamete.selection.sampled import sample_models
 
-            posterior = sample_models(regression, scored, run, models)
-        best = describe_models(regression, scored, posterior.best)
-        tables = tabulate(regression, posterior, best)
+        posterior = sample_models(regression, scored, run, models)
+    best = describe_models(regression, scored, posterior.best)
+    tables = tabulate(regression, posterior, best)
 
     summary = {
         "inclusion": dict(zip(regression.terms, posterior.inclusion.tolist(), strict=True)),
