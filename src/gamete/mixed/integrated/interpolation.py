@@ -18,7 +18,9 @@ MOST_RATIOS = 2
 
 _TOLERANCE = 1e-3  # in the log likelihood
 _FALL = 12.0  # of the log posterior, from its top to any open side of the box
-_FIRST_REACH = 6.0  # standard deviations
+_FIRST_FALL = 16.0  # along a straight line, which misses a ridge that bends
+_STRIDES = 5 * 1.2 ** np.arange(12)  # standard deviations
+_FARTHEST = 12.0  # in any coordinate, which is a log
 _FIRST_DEGREE, _MOST_NODES = 4, 1200
 _MOST_WIDENINGS = 6
 _LEAST_RATIO, _MOST_RATIO = 1e-9, 1e7  # over that at the mode
@@ -94,12 +96,11 @@ def interpolate(
     ratios = Ratios(components, reference, at_mode / 3, mode)
     contrasts = 1.0 * (coordinates.component == components[:, None])
     contrasts -= coordinates.component == reference
-    spreads = np.sqrt((contrasts @ laplace.covariance @ contrasts.T).diagonal())
-    centre = ratios.places(mode[None])[0]
-    # The sides begin as for a normal ratio below, and a normal square root of it above.
-    reach = _FIRST_REACH * spreads
-    low = np.log(at_mode * np.maximum(1 - reach, 0) + ratios.knees)
-    high = np.log(at_mode * (1 + reach / 1.5) ** 2 + ratios.knees)
+    centre, (low, high) = ratios.places(mode[None])[0], np.empty((2, len(components)))
+    for axis, contrast in enumerate(contrasts):
+        ridge = laplace.covariance @ contrast / np.sqrt(contrast @ laplace.covariance @ contrast)
+        sides = np.array([_walk_down(posterior, laplace.mode, way) for way in (-ridge, ridge)])
+        low[axis], high[axis] = ratios.places(coordinates.covariances(sides))[:, axis]
     peaks = ratios.places(coordinates.covariances(np.array([each.mode for each in modes])))
     low, high = np.minimum(low, peaks.min(axis=0)), np.maximum(high, peaks.max(axis=0))
     ends = np.log(ratios.knees), np.maximum(np.log(at_mode * _MOST_RATIO), high)
@@ -115,6 +116,16 @@ def interpolate(
         low = np.where(below, np.maximum(2 * low - centre, ends[0]), low)
         high = np.where(above, np.minimum(2 * high - centre, ends[1]), high)
     return None
+
+
+def _walk_down(posterior: Posterior, mode: np.ndarray, way: np.ndarray) -> np.ndarray:
+    """The first point that is low enough. A side any nearer to a ratio of 0 than it need be can
+    take several times the nodes."""
+    floor = posterior.log_density(mode[None])[0] - _FIRST_FALL
+    for stride in np.unique(_STRIDES.clip(max=_FARTHEST / np.abs(way).max())):
+        if not posterior.log_density((point := mode + stride * way)[None])[0] > floor:
+            break
+    return point
 
 
 def _fit_series(
