@@ -1,8 +1,9 @@
 """Lists and counts in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _MOST_NAMES = 12
+_MOST_SKIPPED = 5
 
 
 def listing(names: Sequence[str]) -> str:
@@ -13,6 +14,14 @@ def listing(names: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def skipped_notes(skipped: Mapping[str, str]) -> list[str]:
+    """From the reason for each trait that was left out."""
+    notes = [f"Skipped {name}: {why}" for name, why in skipped.items()]
+    if (more := len(notes) - _MOST_SKIPPED) > 0:
+        notes[_MOST_SKIPPED:] = [f"Skipped {more:,} more, which the JSON lists under skipped."]
+    return notes
 
 
 def short(name: str, most: int = 24) -> str:

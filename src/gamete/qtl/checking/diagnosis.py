@@ -20,8 +20,7 @@ from gamete.qtl.checking.missingness import check_typing
 from gamete.qtl.checking.outliers import find_outliers
 from gamete.qtl.checking.segregation import check_segregation, segregation_p
 from gamete.qtl.checking.sexes import check_sexes, without_contradictions
-
-_SKIPPED_SHOWN = 5
+from gamete.report.words import skipped_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ def diagnose(cross: Cross, model: MarkerModel, step: float, pool: Executor) -> D
     findings += check_error_rate(select(sound, kept) if len(kept) else sound, fit, model)
     return Diagnosis(
         sorted(findings, key=lambda finding: KINDS.index(finding.kind)),
-        typing.notes + excused + sexes.notes + _map_notes(cross, maps) + _skipped_notes(skipped),
+        typing.notes + excused + sexes.notes + _map_notes(cross, maps) + skipped_notes(skipped),
         skipped,
         fit.model.error_prob,
         maps,
@@ -105,11 +104,4 @@ def _map_notes(cross: Cross, maps: list[EstimatedMap]) -> list[str]:
         notes.append("The checks average the two sexes' maps.")
     if slow := [c.name for c, x in zip(cross.chromosomes, maps, strict=True) if not x.converged]:
         notes.append(f"The re-estimated map had not quite settled on {', '.join(slow)}.")
-    return notes
-
-
-def _skipped_notes(skipped: dict[str, str]) -> list[str]:
-    notes = [f"Skipped {name}: {why}" for name, why in skipped.items()]
-    if (more := len(notes) - _SKIPPED_SHOWN) > 0:
-        notes[_SKIPPED_SHOWN:] = [f"Skipped {more:,} more, which the JSON lists under skipped."]
     return notes

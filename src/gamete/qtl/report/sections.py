@@ -12,6 +12,7 @@ from gamete.qtl.report.view import TraitView
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, parameter_table
 from gamete.report.traces import CHAINS
+from gamete.report.words import skipped_notes
 
 _TRAITS_IN_FULL = 3  # on the terminal
 _TRAITS_WITH_FIGURES = 12
@@ -40,9 +41,7 @@ def build_report(result: Result) -> Report:
     notes: list[Block] = [Text(" ".join([cross["effects"], *cross["notes"]]))]
     if "X" in cross["chromosomes"] and cross["males"] and cross["design"] in ("bc", "f2"):
         notes.append(Text("On a male's X, additive is the difference of his two alleles.", "note"))
-    notes += [
-        Text(f"Skipped {name}: {why}", "warning") for name, why in result.summary["skipped"].items()
-    ]
+    notes += [Text(text, "warning") for text in skipped_notes(result.summary["skipped"])]
     sections.append(Section("The cross", notes, brief=True))
     subject = views[0].scale if len(views) == 1 else f"{len(views):,} traits"
     return Report(f"QTL for {subject}", cross["description"], sections)

@@ -13,9 +13,10 @@ from gamete.qtl.scan.pair_search import STATISTICS
 from gamete.qtl.scan.report import plots, words
 from gamete.qtl.scan.report.view import LEVEL, ScanView
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
+from gamete.report.words import skipped_notes
 
 _TRAITS_IN_FULL = 3  # on the terminal
-_PEAKS_SHOWN, _PAIRS_BY_EACH, _SKIPPED_SHOWN = 20, 3, 5
+_PEAKS_SHOWN, _PAIRS_BY_EACH = 20, 3
 _PEAK_COLUMNS = {"trait": "Trait", "chr": "Chr", "pos": "cM", "pos_mb": "Mb", "lod": "LOD"}
 _PEAK_COLUMNS |= {"lod_spike": "Spike", "lod_rest": "Others", "p_value": "p"}
 _PAIR_COLUMNS = dict(
@@ -48,9 +49,7 @@ def build_report(result: Result) -> Report:
     notes: list[Block] = [Text(" ".join(summary["cross"]["notes"]))] * bool(
         summary["cross"]["notes"]
     )
-    skipped = [f"Skipped {name}: {why}" for name, why in summary["skipped"].items()]
-    if (more := len(skipped) - _SKIPPED_SHOWN) > 0:
-        skipped[_SKIPPED_SHOWN:] = [f"Skipped {more:,} more, which the JSON lists under skipped."]
+    skipped = skipped_notes(summary["skipped"])
     notes += [*words.run_warnings(result), *(Text(text, "warning") for text in skipped)]
     sections += [Section("Notes", notes, brief=True)] * bool(notes)
     subject = ScanView(result, *traits).scale if len(traits) == 1 else f"{len(traits):,} traits"
