@@ -14,7 +14,7 @@ from tests.changepoint.twins import simulate
 
 TIMES = "t\n1\n2.5\n7\n9\n"
 COUNTS = "t,y,e\n1,4,1\n2,{},{}\n3,5,1\n4,6,1\n"
-BY_COUNTS = "--counts y --exposure e"
+BY_COUNTS = "--count y --exposure e"
 
 
 def test_the_example_is_saved_and_loads_the_same(tmp_path):
@@ -91,13 +91,13 @@ def test_only_fits_of_the_same_data_and_window_compare():
         ("d\n2020-01-01\n2020-02-30\n2020-03-01\n", "", "'2020-02-30' is not a date"),
         ("d\n2020-01-01\n2020-02-03\n2020-03-01\n", "--end 5", "'5' is not a date"),
         (COUNTS.format(1, 1), "", "Name one with --column"),
-        (COUNTS.format(1, 1), "--counts y --column y", "cannot hold both"),
+        (COUNTS.format(1, 1), "--count y --column y", "cannot hold both"),
         (COUNTS.format(-1, 1), BY_COUNTS, "row 3, column 'y': -1 is negative"),
         (COUNTS.format(1.5, 1), BY_COUNTS, "1.5 is not a whole number"),
         (COUNTS.format(1, -2), BY_COUNTS, "column 'e': -2 is negative"),
         (COUNTS.format(1, 0), BY_COUNTS, "the exposure is 0"),
-        ("y\n0\n0\n0\n", "--counts y", "add up to 0"),
-        ("y\n4\n5\n", "--counts y", "2 periods"),
+        ("y\n0\n0\n0\n", "--count y", "add up to 0"),
+        ("y\n4\n5\n", "--count y", "2 periods"),
     ],
 )
 def test_bad_input_is_named(text, options, message, tmp_path, capsys):

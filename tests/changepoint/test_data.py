@@ -107,15 +107,15 @@ def test_a_few_ties_among_exact_times_give_no_spike():
 def test_tied_dates_are_counts_per_period(frequency):
     starts = pd.date_range("2001-01-01", periods=len(COUNTS), freq=frequency)
     events = fit(starts.repeat(COUNTS))
-    counts = fit(pd.DataFrame({"start": starts, "n": COUNTS}), counts="n")
+    counts = fit(pd.DataFrame({"start": starts, "n": COUNTS}), count="n")
     assert events.k == pytest.approx(counts.k, abs=1e-3)
     assert events.changes["position"].tolist() == [str(starts[10].date())]
 
 
 def test_periods_may_be_unsorted_or_repeated():
-    plain = fit(YEARS.assign(people=10), counts="cases", exposure="people")
+    plain = fit(YEARS.assign(people=10), count="cases", exposure="people")
     halves = [YEARS.assign(cases=x, people=5) for x in (COUNTS // 2, COUNTS - COUNTS // 2)]
-    mixed = fit(pd.concat(halves).sample(frac=1, random_state=0), counts="cases", exposure="people")
+    mixed = fit(pd.concat(halves).sample(frac=1, random_state=0), count="cases", exposure="people")
     assert mixed.k == plain.k
     assert mixed.changes["position"].tolist() == [2000]
     assert "have several rows" in said(mixed)
@@ -123,14 +123,14 @@ def test_periods_may_be_unsorted_or_repeated():
 
 def test_a_period_without_a_row_is_told_from_a_long_one():
     steady = pd.DataFrame({"t": np.delete(np.arange(20), [7, 8]), "y": 200})
-    assert "taken as not observed" in said(missing := fit(steady, counts="y"))
-    uneven = fit(steady.assign(y=np.where(steady["t"] == 6, 600, 200)), counts="y")
+    assert "taken as not observed" in said(missing := fit(steady, count="y"))
+    uneven = fit(steady.assign(y=np.where(steady["t"] == 6, 600, 200)), count="y")
     assert min(missing.k[0], uneven.k[0]) > 0.8
     assert (missing.summary["exposure"], uneven.summary["exposure"]) == (18, 20)
 
 
 def test_a_missing_count_is_a_period_not_observed():
-    result = fit(YEARS.assign(cases=YEARS["cases"].mask(YEARS["year"] == 1993)), counts="cases")
+    result = fit(YEARS.assign(cases=YEARS["cases"].mask(YEARS["year"] == 1993)), count="cases")
     assert result.summary["exposure"] == len(YEARS) - 1
     assert result.changes.query("probability > 0.5")["position"].tolist() == [2000]
 
@@ -138,7 +138,7 @@ def test_a_missing_count_is_a_period_not_observed():
 def test_overdispersed_counts_give_no_false_changes():
     rng = np.random.default_rng(5)
     table = pd.DataFrame({"y": rng.poisson(rng.gamma(10, np.repeat([10, 20], 60)))})
-    result, poisson = fit(table, counts="y"), fit(table, counts="y", dispersion=1)
+    result, poisson = fit(table, count="y"), fit(table, count="y", dispersion=1)
     assert result.changes.query("probability > 0.5")["position"].tolist() == pytest.approx(
         [61], abs=2
     )
@@ -156,9 +156,9 @@ def test_clustered_events_are_doubted():
 
 
 def test_periods_given_as_events_are_refused():
-    with pytest.raises(InputError, match="--counts cases"):
+    with pytest.raises(InputError, match="--count cases"):
         fit(YEARS, column="year")
-    with pytest.raises(InputError, match="--counts deaths"):
+    with pytest.raises(InputError, match="--count deaths"):
         fit(pd.DataFrame({"month": pd.date_range("2020", periods=24, freq="MS"), "deaths": COUNTS}))
     with pytest.raises(InputError, match="looks like counts"):
         fit(YEARS[["cases"]])
@@ -191,7 +191,7 @@ def test_copied_rows_count_once_or_are_doubted():
     tripled = quick_fit(TIMES.repeat(3))
     assert tripled.k == quick_fit(TIMES).k
     assert "taken as copies" in said(tripled)
-    assert fit(pd.concat([YEARS] * 3), counts="cases").k == fit(YEARS, counts="cases").k
+    assert fit(pd.concat([YEARS] * 3), count="cases").k == fit(YEARS, count="cases").k
     copies = np.random.default_rng(0).integers(1, 4, 200)
     uneven = np.random.default_rng(1).uniform(0, 1000, 200).repeat(copies)
     assert "If rows were copied" in said(quick_fit(uneven))
@@ -199,7 +199,7 @@ def test_copied_rows_count_once_or_are_doubted():
 
 def test_counts_are_not_their_own_exposure():
     with pytest.raises(InputError, match="both the counts and the exposure"):
-        fit(YEARS, counts="cases", exposure="cases")
+        fit(YEARS, count="cases", exposure="cases")
 
 
 def test_chromosomes_are_not_pooled():
@@ -209,13 +209,13 @@ def test_chromosomes_are_not_pooled():
         with pytest.raises(InputError, match=message):
             fit(table, **options)
     bins = pd.concat([YEARS.assign(chr="X", cases=5), YEARS.assign(chr="2")], ignore_index=True)
-    assert quick_fit(bins, counts="cases", chr=2).k == quick_fit(YEARS, counts="cases").k
+    assert quick_fit(bins, count="cases", chr=2).k == quick_fit(YEARS, count="cases").k
 
 
 def test_a_tally_without_its_zeros_gets_them_back():
     counts = np.random.default_rng(0).poisson(np.repeat([2, 0.3], 40))
     full = pd.DataFrame({"t": np.arange(80), "n": counts})[: np.flatnonzero(counts)[-1] + 1]
-    tally = fit(full.query("n > 0"), counts="n")
+    tally = fit(full.query("n > 0"), count="n")
     assert tally.k[0] < 0.01
     assert tally.summary["exposure"] == len(full) - np.flatnonzero(counts)[0]
 
@@ -223,7 +223,7 @@ def test_a_tally_without_its_zeros_gets_them_back():
 @pytest.mark.parametrize("frequency", ["MS", "ME"])
 def test_months_have_their_true_lengths(frequency):
     months = pd.date_range("2020-01-01", periods=14, freq=frequency)
-    result = fit(pd.DataFrame({"month": months, "n": 1000 * months.days_in_month}), counts="n")
+    result = fit(pd.DataFrame({"month": months, "n": 1000 * months.days_in_month}), count="n")
     assert result.summary["window"] == ["2020-01-01", "2021-03-01"]
     assert result.k[0] > 0.9
 

@@ -69,7 +69,7 @@ def test_a_low_cap_loses_no_count_to_underflow():
 
 
 def test_counts_match_enumeration():
-    options = {"counts": "y", "exposure": "e", "end": EDGES[-1]}
+    options = {"count": "y", "exposure": "e", "end": EDGES[-1]}
     data = EDGES, PERIODS["y"].to_numpy(), PERIODS["e"].to_numpy()
     fixed = find_changepoints(PERIODS, **options, height_prior=(2, 0.5))
     assert marginals(fixed) == pytest.approx(twins.enumerate_periods(*data, 2, 0.5), abs=1e-5)
@@ -136,7 +136,7 @@ def test_a_burst_that_only_a_wide_height_prior_explains_is_found():
 
 def test_the_cap_grows_with_the_changes():
     counts = np.random.default_rng(2).poisson(np.repeat(20 + 60 * (np.arange(46) % 2), 5))
-    result = find_changepoints(pd.DataFrame({"y": counts}), counts="y")
+    result = find_changepoints(pd.DataFrame({"y": counts}), count="y")
     assert result.summary["dispersion"] == 1
     assert sum(p for k, p in result.k.items() if 45 <= k <= 70) > 0.999
     assert result.k[result.summary["max_changes"]] < 1e-6

@@ -94,7 +94,7 @@ def test_a_birth_ratio_that_is_off_by_a_quarter_fails():
 def test_it_agrees_with_the_exact_route(periods):
     data, options = twins.simulate(150, [0, 0.3, 0.7, 1], [4, 1, 2]), {"start": 0, "end": 1}
     if periods:
-        data, options = pd.DataFrame({"y": np.histogram(data, 15)[0]}), {"counts": "y"}
+        data, options = pd.DataFrame({"y": np.histogram(data, 15)[0]}), {"count": "y"}
     exact = find_changepoints(data, **options, draws=10_000)
     jumps = find_changepoints(data, **options, sampler="rj", draws=5000)
     assert jumps.converged
@@ -113,7 +113,7 @@ def test_it_agrees_with_the_exact_route(periods):
 def test_the_cap_grows_and_the_threads_change_no_draw():
     counts = pd.DataFrame({"y": np.repeat(20 + 200 * (np.arange(36) % 2), 4)})
     one, two = (
-        find_changepoints(counts, counts="y", sampler="rj", draws=50, jobs=jobs) for jobs in (1, 2)
+        find_changepoints(counts, count="y", sampler="rj", draws=50, jobs=jobs) for jobs in (1, 2)
     )
     assert one.parameters["k"]["q2.5"] >= 35
     assert one.summary == two.summary

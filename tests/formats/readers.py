@@ -145,7 +145,7 @@ READERS = {
     "mixture, one column": (without(RECORDS, 0, 1, 3), lambda path: read_trait(path, None).values),
     "changepoint": (_table(id=IDS, date=_DAYS), _events),
     "changepoint, one column": (_table(date=_DAYS), _events),
-    "changepoint --counts": (
+    "changepoint --count": (
         _table(date=_WEEKS, cases=_draws(list("0123456"), 5)),
         lambda path: _events(path, "cases"),
     ),

@@ -30,7 +30,7 @@ def find_changepoints(
     table: SeriesSource | None = None,
     *,
     column: str | None = None,
-    counts: str | None = None,
+    count: str | None = None,
     exposure: str | float | None = None,
     chr: str | int | None = None,
     start: float | str | date | None = None,
@@ -65,7 +65,7 @@ def find_changepoints(
     if out is not None:
         check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
     chromosome = None if chr is None else str(chr)
-    layout = Layout(column, counts, exposure, start, end, date_order, dispersion, chromosome)
+    layout = Layout(column, count, exposure, start, end, date_order, dispersion, chromosome)
     if example:
         layout = layout._replace(
             **{key: value for key, value in EXAMPLE_LAYOUT.items() if getattr(layout, key) is None}
@@ -88,6 +88,7 @@ def find_changepoints(
     }
     settings = layout._asdict() | {"height_prior": heights, "sampler": sampler}
     settings |= {"expected_changes": expected_changes, "max_changes": max_changes}
+    settings["count"] = settings.pop("counts")  # a tuple cannot have a field of that name
     provenance = Provenance(plain(settings | run.describe()), run.seed, (data.source,))
     result = ChangepointResult(plain(summary), tables, provenance, drawn)
     if out is not None:

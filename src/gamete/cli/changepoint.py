@@ -11,7 +11,7 @@ def changepoint(
     /,
     *,
     column: str | None = None,
-    counts: str | None = None,
+    count: str | None = None,
     exposure: str | None = None,
     chr: str | None = None,
     start: str | None = None,
@@ -30,13 +30,13 @@ def changepoint(
     Parameters
     ----------
     table
-        A row for each event, or with --counts for each period: CSV or a workbook.
+        A row for each event, or with --count for each period: CSV or a workbook.
     column
         The column of times, positions or dates. Needed only if several could be meant.
-    counts
+    count
         The column of counts. Each row's time is then the start of its period.
     exposure
-        A number, such as that of meioses; or with --counts, the column of each period's exposure.
+        A number, such as that of meioses; or with --count, the column of each period's exposure.
     chr
         The chromosome to fit, if the table has several in a column such as chr.
     start

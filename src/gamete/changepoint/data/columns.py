@@ -47,7 +47,7 @@ def choose_times(
     except InputError as error:
         if taken:
             raise
-        raise InputError(f"{error} If the rows are periods, give --counts instead.") from None
+        raise InputError(f"{error} If the rows are periods, give --count instead.") from None
 
 
 def read_times(table: DataTable, name: str, order: str | None) -> Times:

@@ -58,7 +58,7 @@ def read_observed(table: DataTable, layout: Layout) -> tuple[Observed, Layout]:
     if len(table) > MOST_ROWS:
         raise InputError(
             f"{table.name} has {len(table):,} rows, and the limit is {MOST_ROWS:,}. Count the "
-            "events in periods, and give --counts."
+            "events in periods, and give --count."
         )
     counts = None if layout.counts is None else choose_column(table, layout.counts, [])
     exposure = _find_exposure(table, layout)
@@ -99,7 +99,7 @@ def _find_exposure(table: DataTable, layout: Layout) -> str | float:
     if constant is None or not 1e-100 < constant < 1e100:
         raise InputError(
             f"--exposure cannot be {given!r}. Give a number above 0, such as that of meioses, or "
-            "with --counts the name of a column."
+            "with --count the name of a column."
         )
     return constant
 
@@ -145,7 +145,7 @@ def _read_events(table: DataTable, times: Times, exposure: float, layout: Layout
         raise InputError(
             f"{table.name}: {times.name!r} has {counted(len(values), 'event')} at "
             f"{counted(distinct, 'time')}, too few to show a change. Give events at {_FEWEST} or "
-            "more different times; if these are counts per period, give --counts."
+            "more different times; if these are counts per period, give --count."
         )
     assert times.name is not None
     doubted = require_events(table, times.name, values, named=layout.column is not None)
@@ -166,7 +166,7 @@ def _read_events(table: DataTable, times: Times, exposure: float, layout: Layout
             f"and the events counted in {len(periods.counts):,} periods."
         )
     elif layout.dispersion not in (None, 1):
-        raise InputError("--dispersion is for counts per period. Leave it out, or give --counts.")
+        raise InputError("--dispersion is for counts per period. Leave it out, or give --count.")
     else:
         exact = values if ties is None else spread_out(ties, window)
         observed = _observe_exact(exact, window, times.kind, exposure)

@@ -57,7 +57,7 @@ def find_originals(*columns: np.ndarray) -> tuple[np.ndarray, list[str]]:
         return order, []
     return order[::copies], [
         f"Every row is there {copies} times, so the repeats were taken as copies and each was "
-        "counted once. If they are not, give one row a period, with --counts."
+        "counted once. If they are not, give one row a period, with --count."
     ]
 
 
@@ -66,7 +66,7 @@ def require_events(table: DataTable, name: str, times: np.ndarray, *, named: boo
     values, repeats = np.unique(times, return_counts=True)
     if not named and name.casefold() in _COUNT_NAMES and _are_counts(times) and repeats.max() > 1:
         raise InputError(
-            f"{table.name}: {name!r} looks like counts. Give --counts {name}, or --column {name} "
+            f"{table.name}: {name!r} looks like counts. Give --count {name}, or --column {name} "
             "if each value is the time of an event."
         )
     gaps = np.diff(values)
@@ -79,13 +79,13 @@ def require_events(table: DataTable, name: str, times: np.ndarray, *, named: boo
     if even and likely:
         raise InputError(
             f"{table.name}: the times in {name!r} are evenly spaced, so the rows look like periods "
-            f"and not events. Name the column of counts, as with --counts {likely[0]}."
+            f"and not events. Name the column of counts, as with --count {likely[0]}."
         )
     if not (even or likely):
         return []
     return [
         f"Each row was read as one event at the time in {name!r}. If the rows are periods, give "
-        f"--counts {likely[0] if likely else 'COLUMN'}."
+        f"--count {likely[0] if likely else 'COLUMN'}."
     ]
 
 
