@@ -125,6 +125,9 @@ def test_a_written_cross_keeps_names_as_text_and_numbers_as_numbers(tmp_path):
     text = (tmp_path / "cross.csv").read_text()
     assert f"'{awkward('D1M1')}" in text and ",-1.5,'+/-," in text
     assert not list(formulas_in(tmp_path))
+    again = gamete.read_cross(tmp_path / "cross.csv")
+    assert again.chromosomes[0].markers == cross.chromosomes[0].markers
+    assert list(again.phenotypes.index) == list(cross.phenotypes.index)
 
 
 def test_a_mixture_classifies_new_values():

@@ -115,7 +115,7 @@ def test_every_subset_is_scored_on_the_same_rows():
         (TABLE.head(17), {"score": "bic", "delta": 0.3}, "BIC favours models too large"),
         (TABLE.assign(no2=range(150)), {}, "no2 numbers the rows"),
         (TABLE.assign(litter=[-99, *TABLE["litter"][1:]]), {}, "litter has -99"),
-        (TABLE.assign(sex=["Male", *TABLE["sex"][1:]]), {}, "both 'Male' and 'male'"),
+        (TABLE.assign(diet=["Lean", *TABLE["diet"][1:]]), {}, "both 'Lean' and 'lean'"),
         (TABLE.assign(diet=["laen", *TABLE["diet"][1:]]), {}, "'laen' in diet has a single row"),
         (TABLE, {"formula": "y ~ sex + snp8"}, "No term is more likely"),
     ],

@@ -12,6 +12,7 @@ BLANK = 0  # the code of the empty text
 # A number's form: its decimal mark, and whether that could also be for thousands.
 POINT, COMMA, DOUBTFUL = 1, 2, 4
 
+_MARKED_AS_TEXT = ("'=", "'+", "'-", "'@", "''")  # so that a spreadsheet does not run it
 _MISSING = {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "\\n"}
 _MISSING |= {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
 # These can be real levels of a factor, such as a null allele or no treatment.
@@ -39,6 +40,8 @@ class Codebook(dict[str, int]):
         # macOS stores an accent apart from its letter.
         text = raw if raw.isascii() else unicodedata.normalize("NFC", raw.translate(_ZERO_WIDTH))
         text = " ".join(text.split())
+        if text.startswith(_MARKED_AS_TEXT):
+            text = text[1:]
         code = self[raw] = self.setdefault(text, len(self.texts))
         if code == len(self.texts):
             self.texts.append(text)
