@@ -167,6 +167,11 @@ def test_damage_is_one_error_and_a_draft_is_none(tmp_path):
     assert walk(out=tmp_path, resume=True) == walk()
 
 
+def test_a_checkpoint_that_outlasts_the_run_is_announced_once(tmp_path, capsys):
+    walk(out=tmp_path, max_time=0)
+    assert capsys.readouterr().err.count(f"{FOLDER} is kept for --resume") == 1
+
+
 def test_a_full_disk_costs_neither_the_run_nor_the_earlier_checkpoint(tmp_path, capsys):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")

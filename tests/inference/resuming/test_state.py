@@ -1,3 +1,4 @@
+import sys
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -106,6 +107,22 @@ def test_only_our_own_classes_are_written_or_built():
     for named in [("pathlib", "Path"), ("gamete.core.storage", "Path"), ("gamete.__main__", "x")]:
         with pytest.raises(ValueError, match="not ours"):
             Decoder()(["ours", 0, [], *named])
+
+
+def test_a_module_that_a_record_names_is_not_imported(monkeypatch):
+    monkeypatch.delitem(sys.modules, Kept.__module__)
+    with pytest.raises(ValueError, match="not ours"):
+        Decoder()(["ours", 0, [], Kept.__module__, "Kept"])
+    assert Kept.__module__ not in sys.modules
+
+
+def test_shared_data_and_tables_of_addresses_cannot_be_restored_over():
+    data, table = np.ones(1, np.int64), np.ones(1, np.int64)
+    inventory = Inventory([[data, table, Later(list, table)], [data]])
+    for place in (0, 1):
+        with pytest.raises(ValueError, match="constant"):
+            inventory.restore([[[0, place], np.array([8])]])
+    assert data == table == 1
 
 
 def test_any_changed_or_missing_byte_is_noticed():

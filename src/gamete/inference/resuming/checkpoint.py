@@ -51,10 +51,10 @@ class Checkpoint:
 
     def cut(self, capture: Callable[[], Any] | None = None) -> None:
         """The fit stops short here. What follows is not what an unbroken one would do."""
-        is_first, self._is_cut, self.store.is_needed = not self._is_cut, True, True
+        is_first, self._is_cut = not self._is_cut, True
         if capture and is_first:
             self.store.write(self._runs[-1], capture)
-        self.store.flush()
+        self.store.keep()
 
     def recall(self) -> Any:
         """What `finish` was given, or None."""

@@ -1,6 +1,6 @@
 """Values as JSON's lists with arrays among them, and back. Decoding runs no code that they name."""
 
-import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -117,11 +117,9 @@ def _column(column: pd.Series) -> tuple[Any, str, Any]:
 
 
 def _instance(module: str, name: str, *, held: list[Any]) -> Any:
-    """Of one of our classes, without calling it."""
-    if not module.startswith("gamete.") or "__" in module:
-        raise ValueError(f"{module} is not ours")
-    kind = getattr(importlib.import_module(module), name)
-    if kind.__module__ != module:
+    """Of one of our classes, without importing or calling it."""
+    kind = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+    if not (module.startswith("gamete.") and isinstance(kind, type) and kind.__module__ == module):
         raise ValueError(f"{name} is not ours")
     if issubclass(kind, tuple):
         return tuple.__new__(kind, held)

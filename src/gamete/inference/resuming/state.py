@@ -36,13 +36,23 @@ class Later(Generic[Made]):
 
 
 class _Node:
-    __slots__ = ("digest", "is_touched", "is_users", "owner", "parent", "parts", "place", "value")
+    __slots__ = (
+        "digest",
+        "is_touched",
+        "is_users",
+        "is_watched",
+        "owner",
+        "parent",
+        "parts",
+        "place",
+        "value",
+    )
 
     def __init__(self, value: Any, owner: int, parent: "_Node | None", place: int) -> None:
         self.value, self.owner, self.parent, self.place = value, owner, parent, place
         self.parts = [] if isinstance(value, Later) else parts(value)  # as built
         self.is_users: bool = bool(parent and parent.is_users) or is_users(value)
-        self.is_touched, self.digest = False, b""
+        self.is_watched, self.is_touched, self.digest = False, False, b""
 
     @property
     def path(self) -> list[int]:
@@ -90,7 +100,8 @@ class Inventory:
     def restore(self, state: State) -> None:
         decode = Decoder(lambda path: self._find(path).value)
         for path, content in state:
-            node = self._find(path)
+            if not (node := self._find(path)).is_watched:
+                raise ValueError("it changes what is constant")
             node.is_touched, value = True, node.value
             if isinstance(value, np.ndarray):
                 if (content.shape, content.dtype) != (value.shape, value.dtype):
@@ -132,6 +143,7 @@ class Inventory:
             node.is_touched = is_own and value.dtype.kind == "f"
         if isinstance(value, np.ndarray | np.random.Generator) and not node.is_touched:
             node.digest = _digest(value)
+        node.is_watched = True
         self._watched[node.owner].append(node)
 
     def _locate(self, value: Any) -> list[int] | None:

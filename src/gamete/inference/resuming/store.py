@@ -36,7 +36,8 @@ class Store:
         self.opened_at, self._earlier_seconds, self._noted_at = math.inf, 0.0, -math.inf
         self._identity: Identity = {}
         self._waiting: dict[str, Callable[[], Any]] = {}
-        self._is_ours, self._has_warned, self._lock = False, False, threading.Lock()
+        self._is_ours = self._has_warned = self._has_told = False
+        self._lock = threading.Lock()
 
     def open(self, settings: dict[str, Any], sources: Sequence[Source]) -> None:
         """Refuse now if what is here is another fit's, is damaged, or is too good to lose."""
@@ -64,7 +65,7 @@ class Store:
             yield
         except InputError:
             raise
-        except (OSError, ValueError, LookupError, TypeError, AttributeError, ImportError) as error:
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(
                 f"The checkpoint in {self.folder} is damaged or unreadable ({error}). "
                 "Delete that folder to start afresh."
@@ -94,6 +95,15 @@ class Store:
             if make := self._waiting.pop(name, None):
                 self.write(name, make)
 
+    def keep(self) -> None:
+        """Beyond the saving of the result. The folder is hidden and can be large, so say so."""
+        self.is_needed = True
+        self.flush()
+        with self._lock:
+            if self._is_ours and not self._has_told:
+                self._has_told = True
+                _tell(f"{self.folder} is kept for --resume. Delete it if you will not go on.")
+
     def discard(self, name: str) -> None:
         with contextlib.suppress(OSError):
             self._path(name).unlink()
@@ -119,7 +129,7 @@ class Store:
             )
         for path in list(self.folder.iterdir()):
             if path.suffix == DRAFT:
-                path.unlink()
+                path.unlink(missing_ok=True)
             elif not path.name.startswith("."):  # as file managers and NFS leave
                 verify(path.read_bytes())  # now, as some later runs pass over their faults
         self._is_ours, self._earlier_seconds = True, about["seconds"]
@@ -136,8 +146,8 @@ class Store:
 
     def _spare(self) -> None:
         try:
-            seconds = unpack((self.folder / _ABOUT).read_bytes())["seconds"]
-        except (OSError, ValueError):
+            seconds = float(unpack((self.folder / _ABOUT).read_bytes())["seconds"])
+        except (OSError, ValueError, LookupError, TypeError):
             return
         if seconds >= _PRECIOUS_SECONDS:
             raise InputError(
@@ -147,7 +157,11 @@ class Store:
 
     def _warn(self, reason: str) -> None:
         if not self._has_warned:
-            with contextlib.suppress(OSError):
-                message = f"No checkpoint could be written in {self.folder}: {reason}."
-                print(f"Warning: {message} The run goes on.", file=sys.stderr)
+            message = f"No checkpoint could be written in {self.folder}: {reason}."
+            _tell(f"Warning: {message} The run goes on.")
         self._has_warned = True
+
+
+def _tell(message: str) -> None:
+    with contextlib.suppress(OSError):  # a log may be on the full disk too
+        print(message, file=sys.stderr)
