@@ -26,7 +26,7 @@ def open_chains(given: Given, more: tuple[Address, ...], out: Address | None) ->
             if isinstance(given, Result)
             else as_chains(given)
         )
-    paths = list_paths(given, *more)  # type: ignore[arg-type]
+    paths = list_paths(given, *more)
     saved = [folder for folder in map(_saved_folder, paths) if folder]
     if not saved:
         return read_coda(paths)

@@ -107,7 +107,7 @@ def flat_parameters(summary: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _label(fits: Fits) -> list[tuple[str | None, Fit]]:
+def _label(fits: Any) -> list[tuple[str | None, Fit]]:
     pairs: list[tuple[str | None, Any]]
     if isinstance(fits, Mapping):
         pairs = [(str(name), fit) for name, fit in fits.items()]

@@ -41,9 +41,10 @@ def read_coda(files: Address | Iterable[Address], *more: Address) -> Chains:
     return _join({path: reader.cut(index, path) for index in runs for path in runs[index]}, reader)
 
 
-def list_paths(files: Address | Iterable[Address], *more: Address) -> list[Path]:
-    is_many = isinstance(files, Iterable) and not isinstance(files, str)
-    given = [*(files if is_many else [files]), *more]  # type: ignore[misc]
+def list_paths(files: object, *more: Address) -> list[Path]:
+    """From one path or several."""
+    first = files if isinstance(files, Iterable) and not isinstance(files, str) else [files]
+    given = [*first, *more]
     for each in given:
         if not isinstance(each, str | os.PathLike):
             raise InputError(
