@@ -48,7 +48,7 @@ def align(
     if (bare := used & ~is_named).any():
         frequency = markers["frequency"].to_numpy()[bare] * 2 / most_copies
         odds = _odds_of_reversal(counts[bare], frequency, most_copies)
-        is_reversed[bare] = odds > _EVIDENT
+        is_reversed[bare] = _taken_as_reversed(odds)
         notes += _describe_reversals(odds, list(markers["name"][bare]), len(markers), name)
     packed, count = new.packed[found], len(new.ids)
     for part in slices(len(packed), _BLOCK_CALLS // count):
@@ -120,19 +120,25 @@ def _odds_of_reversal(counts: np.ndarray, frequency: np.ndarray, most_copies: in
     return odds if best > best_plain + _DECISIVE else np.full(len(counts), -np.inf)
 
 
+def _taken_as_reversed(odds: np.ndarray) -> np.ndarray:
+    """A marker goes with the majority unless it evidently differs."""
+    return odds > (-_EVIDENT if np.median(odds) > 0 else _EVIDENT)
+
+
 def _describe_reversals(odds: np.ndarray, names: list[str], markers: int, name: str) -> list[str]:
-    evident = odds > _EVIDENT
-    hidden = expit(odds[~evident]).sum()
+    evident = _taken_as_reversed(odds)
+    hidden = expit(np.where(evident, -odds, odds)).sum()
     way_out = "Count the same alleles as in the fit, or name them in both, as PLINK and VCF do."
     if hidden > 0.05 * markers:
         raise InputError(
             f"By its frequencies {name} counts the other allele at about "
-            f"{hidden + evident.sum():,.0f} markers, and they do not show at which. {way_out}"
+            f"{expit(odds).sum():,.0f} markers, and they do not show at which. {way_out}"
         )
     if not evident.any() and hidden < 1:
         return [f"Markers whose alleles are not named, taken as counted alike: {len(odds):,}."]
     shown = f" ({listing([names[k] for k in np.flatnonzero(evident)])})" if evident.any() else ""
     return [
         f"Markers whose frequencies show that {name} counts the other allele, reversed: "
-        f"{evident.sum():,}{shown}. About {hidden:,.0f} more may be so. {way_out}"
+        f"{evident.sum():,}{shown}. About {hidden:,.0f} may still be the wrong way round. "
+        f"{way_out}"
     ]
