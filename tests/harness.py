@@ -1,10 +1,16 @@
 """The checks that every sampler passes. Tolerances are in Monte Carlo standard errors."""
 
 import numpy as np
+import pytest
 
 from gamete.inference.diagnostics import summarise
 
 LIMIT = 4.5
+
+
+def slow(*values):
+    """A case that only `make test-thorough` runs."""
+    return pytest.param(*values, marks=pytest.mark.thorough)
 
 
 def z_scores(draws, expected, expected_errors=None):

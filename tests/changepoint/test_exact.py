@@ -11,7 +11,7 @@ from gamete.changepoint.exact import evidence, grid, planning, tables
 from gamete.changepoint.priors import HeightPrior, Prior, log_count_prior, log_position_constants
 from gamete.changepoint.process import from_times
 from tests.changepoint import twins
-from tests.harness import assert_close, z_scores
+from tests.harness import assert_close, slow, z_scores
 
 UNIT = {"start": 0, "end": 1}
 EDGES = np.array([0, 1, 2, 4, 5, 8, 9, 10.5])
@@ -101,9 +101,7 @@ def test_draws_agree_with_the_positions_by_quadrature():
             assert_close(z_scores(draws, {"mean": exact["mean"], "low": 0.025, "high": 0.975}))
 
 
-@pytest.mark.parametrize(
-    "name", ["none", "weak", "sharp", "burst", pytest.param("many", marks=pytest.mark.thorough)]
-)
+@pytest.mark.parametrize("name", ["none", "weak", "sharp", "burst", slow("many")])
 def test_the_stated_error_covers_that_against_every_gap(name):
     process = from_times(twins.simulate(2500, *SHAPES[name], seed=1))
     prior = Prior(3.0, HeightPrior(0.5, 0.01), 80 if name == "many" else 30)

@@ -72,7 +72,7 @@ def test_simulate_then_map(tmp_path, capsys):
 
 
 def test_the_example_shows_the_answer_first(capsys):
-    assert run(["qtl", "--example"]) == 0
+    assert run(["qtl", "--example", "--no-epistasis"]) == 0
     text = capsys.readouterr().out
     assert text.index("3 loci have probability") < text.index("Converged") < text.index("(BB - AA)")
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 import gamete
 from gamete import Auxiliary, InputError, Jump, Model, choose_model
-from tests.harness import assert_close
+from tests.harness import assert_close, slow
 from tests.models import classics
 from tests.models.classics import PINES_EVIDENCE, PINES_LOG_FACTOR, POSITIVE, REAL
 
@@ -42,7 +42,7 @@ def test_pines(pines, method, tmp_path):
     assert float(loaded.posterior["posterior"]["density: s2"].mean()) > 1e5
 
 
-@pytest.mark.parametrize("seeds", [20, pytest.param(400, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("seeds", [20, slow(400)])
 @pytest.mark.parametrize("method", METHODS)
 def test_the_errors_cover(pines, method, seeds):
     models, jumps = [replace(model, data=None) for model in pines[0]], pines[1][method]
@@ -99,7 +99,7 @@ def probability_scores(result, logs, prior):
     return {x["name"]: (x["probability"] - p) / x["probability_mcse"] for x, p in pairs}
 
 
-@pytest.mark.parametrize("draws", [2000, pytest.param(100_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("draws", [2000, slow(100_000)])
 @pytest.mark.parametrize("power", [0, 1], ids=["no likelihood", "likelihood"])
 @pytest.mark.parametrize("method", METHODS)
 def test_models_of_three_dimensions(method, power, draws):

@@ -57,7 +57,7 @@ def marginals_of(assignments, chances):
 
 def tabular_relationship(pedigree):
     related = np.zeros((len(pedigree) + 1,) * 2)
-    for child in np.argsort(pedigree.generation):
+    for child in np.argsort(pedigree.generation, kind="stable"):
         father, mother = pedigree.father[child], pedigree.mother[child]
         related[child] = related[:, child] = (related[father] + related[mother]) / 2
         related[child, child] = 1 + related[father, mother] / 2
@@ -67,7 +67,7 @@ def tabular_relationship(pedigree):
 def group_shares(pedigree, groups):
     """[individual, group]: the share of its genes from each group of unknown parents."""
     shares = np.zeros((len(pedigree), groups.max() + 1))
-    for child in np.argsort(pedigree.generation):
+    for child in np.argsort(pedigree.generation, kind="stable"):
         parents = pedigree.father[child], pedigree.mother[child]
         for parent, group in zip(parents, groups[child], strict=True):
             if parent != UNKNOWN:

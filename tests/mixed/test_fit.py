@@ -8,7 +8,7 @@ import pytest
 
 import gamete
 from gamete.cli.main import run
-from tests.harness import LIMIT
+from tests.harness import LIMIT, slow
 
 TITS = {
     "tarsus_animal": {"formula": "tarsus ~ sex", "prior": "V=1,nu=0.002"},
@@ -37,7 +37,7 @@ def our_name(theirs):
     return f"cov[{first},tarsus,back]" if rest == ["cov"] else f"var[{first},{rest[0]}]"
 
 
-@pytest.mark.parametrize("method", ["auto", pytest.param("gibbs", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("method", ["auto", slow("gibbs")])
 @pytest.mark.parametrize("model", TITS)
 def test_the_blue_tits_posteriors(reference_data, model, method):
     folder = reference_data / "pedigrees"

@@ -35,6 +35,7 @@ def test_known_weights_follow_their_components():
     assert "which of the known weights" in " ".join(str(result).split())
 
 
+@pytest.mark.thorough
 def test_a_sparse_prior_on_the_weights():
     rng = np.random.default_rng(0)
     values = np.append(rng.normal(0, 1, 250), rng.normal(10, 1, 250))

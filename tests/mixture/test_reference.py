@@ -5,6 +5,7 @@ import pytest
 
 import gamete
 from gamete.inference.diagnostics import probability_error
+from tests.harness import slow
 
 CHIB = {"mean_prior": "20,10", "variance_prior": "3,20"}
 
@@ -19,7 +20,7 @@ def reference(classics, dataset, model):
     return table[(table["dataset"] == dataset) & (table["model"] == model)].set_index("quantity")
 
 
-@pytest.mark.parametrize("draws", [700, pytest.param(20_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("draws", [700, slow(20_000)])
 @pytest.mark.parametrize("sampler", ["collapsed", "rj", "birth-death", "marginal"])
 @pytest.mark.parametrize("dataset", ["galaxy", "enzyme"])
 def test_the_probability_of_each_k(classics, dataset, sampler, draws):

@@ -13,7 +13,7 @@ from scipy import stats
 import gamete
 from gamete import Gibbs, Model, sample
 from gamete.inference.samplers.improper import flat_priors
-from tests.harness import assert_close
+from tests.harness import assert_close, slow
 from tests.models import classics
 from tests.models.classics import ONION_EVIDENCE, PINES_EVIDENCE, POSITIVE, REAL
 
@@ -45,7 +45,7 @@ def test_pines_by_every_estimator(pines, sweep):
     assert factor == pytest.approx(4862, rel=0.03)
 
 
-@pytest.mark.parametrize("seeds", [25, pytest.param(400, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("seeds", [25, slow(400)])
 @pytest.mark.parametrize("sweep", SWEEPS)
 def test_the_errors_cover(pines, sweep, seeds):
     model = pines["density"]

@@ -9,7 +9,7 @@ from numba import njit
 
 import gamete
 from gamete import Gibbs, InputError, Metropolis, Model, anneal, sample
-from tests.harness import assert_close, z_scores
+from tests.harness import assert_close, slow, z_scores
 from tests.models import curves
 
 CENTRES = np.array([[-30.0, 10], [25, 30], [5, -35]])
@@ -37,7 +37,7 @@ def weight_scores(result):
     return z_scores(drawn, dict(enumerate(WEIGHTS)) | {"spread": 2})
 
 
-@pytest.mark.parametrize("draws", [None, pytest.param(200_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("draws", [None, slow(200_000)])
 @pytest.mark.parametrize("tempering", ["parallel", "simulated"])
 def test_tempering_recovers_the_weights(tempering, draws, tmp_path):
     result = sample(MODES, tempering=tempering, draws=draws, out=tmp_path)

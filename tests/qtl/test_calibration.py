@@ -5,6 +5,7 @@ import pytest
 
 import gamete
 from gamete.qtl.simulation import Pair, Qtl, draw_cross
+from tests.harness import slow
 from tests.qtl.fitting import with_columns
 
 CHROMOSOMES = 6
@@ -65,8 +66,7 @@ def outcomes(crosses, epistasis, observe=None):
     return {name: np.array(rows) for name, rows in claims.items()}
 
 
-@pytest.mark.parametrize("crosses", [45, pytest.param(900, marks=pytest.mark.thorough)])
-@pytest.mark.parametrize("epistasis", [False, True])
+@pytest.mark.parametrize(("epistasis", "crosses"), [(True, 45), slow(False, 900), slow(True, 900)])
 def test_probabilities_are_calibrated_and_intervals_cover(epistasis, crosses):
     assert_calibrated(outcomes(crosses, epistasis))
 

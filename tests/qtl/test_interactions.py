@@ -30,6 +30,7 @@ def test_a_pair_without_main_effects_is_found(design, effect):
     assert not sure_loci(fit(cross, no_epistasis=True))
 
 
+@pytest.mark.thorough
 def test_a_15_to_1_interaction_has_its_means_and_passes_as_normal(tmp_path):
     cross = simulate(individuals=400, qtl=0, error_prob=0)
     first, second = cross.chromosomes[0].calls[3], cross.chromosomes[2].calls[6]

@@ -9,6 +9,7 @@ import pytest
 
 import gamete
 from gamete.genetics.designs import AA, AB, BB
+from tests.harness import slow
 from tests.qtl.fitting import assert_found, fit, simulate, sure_loci, with_columns
 
 
@@ -24,7 +25,8 @@ def test_hyper(reference_data, no_epistasis):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"transform": "log", "trait": "normal", "no_epistasis": True}]
+    "options",
+    [slow({}), {"transform": "log", "trait": "normal", "no_epistasis": True}],
 )
 def test_listeria(reference_data, options):
     summary = fit(reference_data / "crosses" / "listeria.csv", **options)
@@ -103,7 +105,9 @@ def test_numeric_text_and_marker_covariates():
     assert [locus["chr"] for locus in sure_loci(summary)] == ["3"]
 
 
-@pytest.mark.parametrize("change", ["rescale", "rename alleles", "reorder", "drop unphenotyped"])
+@pytest.mark.parametrize(
+    "change", ["rescale", "reorder", slow("rename alleles"), slow("drop unphenotyped")]
+)
 def test_conclusions_are_invariant(change):
     cross = simulate(qtl="1:30:0.6:0.3,3:70:0.25", missing=0.1)
     cross.phenotypes.iloc[:40] = np.nan
@@ -124,6 +128,7 @@ def test_conclusions_are_invariant(change):
     assert additive[1] == pytest.approx(factor * additive[0], rel=0.02)
 
 
+@pytest.mark.thorough
 def test_reweighting_agrees_with_runs_at_half_and_double_the_prior_count():
     cross = simulate(qtl="1:30:0.6,3:70:0.25")
     for answer in fit(cross, draws=5000)["sensitivity"][::2]:

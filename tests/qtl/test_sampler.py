@@ -17,7 +17,7 @@ from gamete.qtl.sampler.jumps import ALONE
 from gamete.qtl.simulation import Qtl, draw_cross
 from gamete.qtl.sites import build_sites
 from gamete.qtl.traits import choose_covariates
-from tests.harness import assert_close, z_scores
+from tests.harness import assert_close, slow, z_scores
 from tests.qtl.enumeration import exact_posterior, sampled_statistics
 from tests.qtl.joint import JointDistribution
 
@@ -140,14 +140,19 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("iterations", [15_000, pytest.param(150_000, marks=pytest.mark.thorough)])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    ("case", "iterations"),
+    [(case, 15_000) for case in ("epistasis", "censored", "ordinal and polygenic")]
+    + [slow(case, 150_000) for case in CASES],
+)
 def test_keeps_the_joint_distribution(case, iterations):
     design, max_pairs, options = CASES[case]
     assert_close(JointDistribution(small_model(design, max_pairs, **options)).scores(iterations))
 
 
-@pytest.mark.parametrize("wrong", ["log_structure", "cut_precision", "polygenic_precision"])
+@pytest.mark.parametrize(
+    "wrong", ["log_structure", slow("cut_precision"), slow("polygenic_precision")]
+)
 def test_joint_distribution_catches_a_wrong_acceptance_ratio(wrong):
     design, max_pairs, options = CASES["ordinal and polygenic"]
     model = small_model(design, max_pairs, **options)

@@ -67,6 +67,7 @@ def test_selective_typing_does_not_make_a_modest_qtl_pass_for_a_major_gene():
     assert straightened(cross, np.exp(cross.phenotypes["trait"] / 2))
 
 
+@pytest.mark.thorough
 def test_iron(reference_data):
     traits = gamete.map_qtl(reference_data / "crosses" / "iron.zip", max_time=60).traits
     assert all(trait["converged"] and trait["straightened"] for trait in traits.values())

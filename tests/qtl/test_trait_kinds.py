@@ -56,6 +56,7 @@ def test_two_words_are_a_binary_trait(cross):
     assert_found(result.traits["trait"]["loci"][0], "2", 40, additive=0.7)
 
 
+@pytest.mark.thorough
 def test_a_mendelian_trait_is_one_locus():
     summary = fit(observed_as(simulate(qtl="2:44:20:20", individuals=150), lambda y: 1.0 * (y > 0)))
     (locus,) = sure_loci(summary)

@@ -11,6 +11,7 @@ from gamete.genetics.pedigree import Pedigree
 from gamete.risk.disease import MODES
 from gamete.risk.example import example_family
 from tests.genetics.pedigrees import enumerate_genotypes, marginals_of, random_pedigree
+from tests.harness import slow
 from tests.risk.tables import as_table, family
 
 COPIES = ["copies_0", "copies_1", "copies_2"]
@@ -166,9 +167,7 @@ def test_bad_options_are_refused(options, message):
         gamete.carrier_risk(family(SIBS).assign(note=["maybe", "", "", ""]), **RARE | options)
 
 
-@pytest.mark.parametrize(
-    "mode", ["recessive", pytest.param("x-recessive", marks=pytest.mark.thorough)]
-)
+@pytest.mark.parametrize("mode", ["recessive", slow("x-recessive")])
 def test_sampling_past_the_limit_agrees_with_peeling(mode, monkeypatch):
     pedigree = random_pedigree(np.random.default_rng(3), 45, founders=6, unknown=0)
     affected = np.where(np.arange(45) % 9, 0, 1)

@@ -26,6 +26,7 @@ def test_modes_get_their_weights(monkeypatch):
     assert abs(sampled.individuals["copies_2"] - exact).max() < 0.06
 
 
+@pytest.mark.thorough
 def test_chains_that_cannot_jump_do_not_converge(monkeypatch):
     monkeypatch.setattr(modes.Jumper, "jump", lambda *_: None)
     sampled = gamete.carrier_risk(diallel(16, 17), frequency=0.3, draws=100, **MODEL)

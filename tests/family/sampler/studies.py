@@ -31,7 +31,7 @@ def drop_genes(rng, pedigree, frequencies):
 
 def relationships(pedigree):
     related = np.zeros((len(pedigree) + 1,) * 2)
-    for own in np.argsort(pedigree.generation):
+    for own in np.argsort(pedigree.generation, kind="stable"):
         father, mother = pedigree.father[own], pedigree.mother[own]
         related[own] = related[:, own] = (related[father] + related[mother]) / 2
         related[own, own] = 1 + related[father, mother] / 2

@@ -14,7 +14,7 @@ from gamete.genetics.miscalls import call_evidence as evidence_of
 from gamete.genetics.pedigree import Pedigree
 from tests.family.sampler.studies import draw, drop_genes, miscall, relationships
 from tests.genetics.pedigrees import enumerate_genotypes, random_pedigree, side_by_side
-from tests.harness import assert_close, joint_distribution_scores, z_scores
+from tests.harness import assert_close, joint_distribution_scores, slow, z_scores
 
 # The last is the child of the father and his daughter.
 INBRED = Pedigree(
@@ -70,7 +70,7 @@ def enumerate_posterior():
     return {name: value / total for name, value in sums.items()}
 
 
-@pytest.mark.parametrize("draws", [20_000, pytest.param(300_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("draws", [20_000, slow(300_000)])
 def test_against_enumeration(draws):
     assumptions = Assumptions(ErrorModel(FIXED, TABLE), FREQUENCIES, source_prior=True)
     samples, expected = draw(STUDY, assumptions, draws), enumerate_posterior()
@@ -143,7 +143,7 @@ def joint_scores(kind, iterations, *, with_data=True, believed_shape=4.0):
     )
 
 
-@pytest.mark.parametrize("iterations", [5000, pytest.param(100_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("iterations", [5000, slow(100_000)])
 @pytest.mark.parametrize(
     ("kind", "blocks"), [(ALLELE, False), (ADJACENT, True), (HOMOZYGOTE_BLIND, False)]
 )

@@ -9,6 +9,7 @@ from gamete.genetics.miscalls import FIXED, HOMOZYGOTE_BLIND, ErrorModel, call_e
 from gamete.genetics.pedigree import Pedigree
 from tests.family.sampler.studies import draw, nuclear, simulate
 from tests.genetics.pedigrees import random_pedigree
+from tests.harness import slow
 
 ALLELE_ERRORS = ErrorModel().table(np.array([0.05]))
 
@@ -47,7 +48,7 @@ def test_a_pedigree_with_too_many_loops():
     assert draw(study, Assumptions(), 100, warmup=100)["beta"].mean() == pytest.approx(3, abs=0.35)
 
 
-@pytest.mark.parametrize("repeats", [20, pytest.param(300, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("repeats", [20, slow(300)])
 @pytest.mark.parametrize("rate", [0.05, 0.1])
 def test_effects_are_unbiased_and_intervals_cover(rate, repeats):
     rng, table, found = np.random.default_rng(2), ErrorModel().table(np.array([rate])), []
@@ -62,7 +63,7 @@ def test_effects_are_unbiased_and_intervals_cover(rate, repeats):
     assert covered.mean() > 0.95 - 3 * np.sqrt(0.05 * 0.95 / repeats)
 
 
-@pytest.mark.parametrize("repeats", [5, pytest.param(100, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("repeats", [5, slow(100)])
 def test_a_heritable_trait_gives_no_excess_of_false_genes(repeats):
     rng, shares = np.random.default_rng(3), []
     # A few large sibships, where ignoring the resemblance of relatives hurts most.

@@ -8,11 +8,12 @@ from gamete.core.errors import InputError
 from gamete.family.scan import expectation, genome
 from gamete.genetics.miscalls import call_evidence
 from tests.family.scan.studies import scan
+from tests.harness import slow
 
 
 @pytest.mark.parametrize(
     ("model", "rate"),
-    [("allele", 0.05), ("allele", 0.1), pytest.param("adjacent", 0.1, marks=pytest.mark.thorough)],
+    [("allele", 0.05), ("allele", 0.1), slow("adjacent", 0.1)],
 )
 def test_effects_are_unbiased_where_regression_on_calls_is_not(model, rate):
     simulated = gamete.simulate_families(

@@ -3,6 +3,7 @@
 import pytest
 
 from gamete.inference.resuming.store import FOLDER
+from tests.harness import slow
 from tests.inference.resuming.fits import FITS, assert_same, with_kills
 
 # Slices between kills, and sweeps in a slice, where the fit is long.
@@ -12,7 +13,7 @@ _SPACING |= {"sample": (9, 97), "sample hidden state": (4, 37), "qtl traits": (1
 
 
 def fits(*quick):
-    return [x if x in quick else pytest.param(x, marks=pytest.mark.thorough) for x in FITS]
+    return [x if x in quick else slow(x) for x in FITS]
 
 
 @pytest.mark.parametrize("name", fits("select", "changepoint", "sample hidden state"))

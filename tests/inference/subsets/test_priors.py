@@ -14,7 +14,7 @@ from gamete.inference.subsets.chain import Pilot, SubsetChain, run_pilot
 from gamete.inference.subsets.collinearity import find_collinear
 from gamete.inference.subsets.priors import InverseGamma, Normal
 from gamete.inference.subsets.problem import spans
-from tests.harness import LIMIT, assert_close, joint_distribution_scores, z_scores
+from tests.harness import LIMIT, assert_close, joint_distribution_scores, slow, z_scores
 from tests.inference.subsets.dense import (
     Case,
     duplicated,
@@ -182,7 +182,7 @@ def dense_coefficients(problem, samples):
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("draws", [3000, pytest.param(60_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("draws", [3000, slow(60_000)])
 def test_the_sampler_matches_dense_algebra(name, draws):
     problem, expected = MODELS[name].marginal().problem, average(name)
     samples = run(partial(SubsetChain, run_pilot(problem, from_both_ends=True)), draws)
@@ -295,7 +295,7 @@ JOINT = {
 
 
 @pytest.mark.parametrize("name", JOINT)
-@pytest.mark.parametrize("iterations", [2500, pytest.param(40_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("iterations", [2500, slow(40_000)])
 def test_the_joint_distribution_is_kept(name, iterations):
     assert_close(joint_scores(JOINT[name], JOINT[name], iterations))
 

@@ -14,7 +14,7 @@ from gamete.inference.subsets.models import best_sampled
 from gamete.inference.subsets.proposals import lottery
 from gamete.inference.subsets.scores import Score
 from gamete.inference.subsets.search import search_subsets
-from tests.harness import LIMIT, assert_close, z_scores
+from tests.harness import LIMIT, assert_close, slow, z_scores
 from tests.inference.subsets.dense import (
     CASES,
     Case,
@@ -59,7 +59,7 @@ def stack(parts):
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("draws", [5000, pytest.param(100_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("draws", [5000, slow(100_000)])
 def test_the_sampler_matches_the_exact_posterior(name, draws):
     samples, expected = run(sampler(CASES[name]), draws), CASES[name].log_weights()
     assert_close(posterior_scores(samples, expected))

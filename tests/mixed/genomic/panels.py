@@ -16,7 +16,7 @@ def random_calls(rng, count, markers, missing=0.0):
 
 def drop_genes(rng, pedigree, markers):
     frequency, calls = rng.uniform(0.1, 0.9, markers), np.zeros((len(pedigree), markers))
-    for child in np.argsort(pedigree.generation):
+    for child in np.argsort(pedigree.generation, kind="stable"):
         for parent in pedigree.father[child], pedigree.mother[child]:
             chance = frequency if parent == UNKNOWN else calls[parent] / 2
             calls[child] += rng.random(markers) < chance

@@ -5,7 +5,7 @@ import pytest
 
 from gamete.mixed.markers.model import MarkerModel
 from gamete.mixed.markers.update import Schedule
-from tests.harness import LIMIT, assert_close, joint_distribution_scores
+from tests.harness import LIMIT, assert_close, joint_distribution_scores, slow
 from tests.mixed.markers.driving import (
     MODELS,
     as_genotyped,
@@ -106,7 +106,7 @@ def move_scores(world, move, iterations):
 
 
 def lengths(quick, thorough):
-    return [quick, pytest.param(thorough, marks=pytest.mark.thorough)]
+    return [quick, slow(thorough)]
 
 
 @pytest.mark.parametrize("iterations", lengths(3000, 60_000))

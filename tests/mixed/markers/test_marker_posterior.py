@@ -7,7 +7,7 @@ import pytest
 
 from gamete.mixed.markers.model import MarkerModel
 from gamete.mixed.markers.summary import mean_values, summarise_markers
-from tests.harness import assert_close, z_scores
+from tests.harness import assert_close, slow, z_scores
 from tests.mixed.markers.driving import (
     MODELS,
     as_genotyped,
@@ -51,7 +51,7 @@ def enumerate_posterior(name, design, spread, trait, precision, rng, draws=3000)
     return means, errors
 
 
-@pytest.mark.parametrize("sweeps", [150, pytest.param(3000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("sweeps", [150, slow(3000)])
 @pytest.mark.parametrize("name", MODELS)
 def test_summaries_match_enumeration(name, sweeps):
     rng = np.random.default_rng(3)

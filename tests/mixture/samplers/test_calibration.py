@@ -13,7 +13,7 @@ from gamete.mixture.samplers.priors import redraw_rate
 from gamete.mixture.samplers.proposals import accepts
 from gamete.mixture.samplers.state import start_state
 from gamete.mixture.sampling import FOR_FIXED_K, FOR_UNKNOWN_K, plan_chains
-from tests.harness import assert_close, columns, joint_distribution_scores, z_scores
+from tests.harness import assert_close, columns, joint_distribution_scores, slow, z_scores
 
 PRIOR = Model(most=6, concentration=1.4, spread=0.5, shape=3, hyper_shape=4, hyper_rate=30)
 FIXED = PRIOR._replace(fewest=3, most=3)
@@ -145,7 +145,7 @@ def joint_scores(sampler, model, believed, iterations):
     )
 
 
-@pytest.mark.parametrize("iterations", [2500, pytest.param(40_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("iterations", [2500, slow(40_000)])
 @EACH_CASE
 def test_the_joint_distribution_is_kept(sampler, model, iterations):
     assert_close(joint_scores(sampler, model, model, iterations))

@@ -10,7 +10,7 @@ from gamete.mixture import sampling
 from gamete.mixture.evidence import estimate_evidence
 from gamete.mixture.model import Cells, Model
 from gamete.mixture.sampling import FOR_FIXED_K, FOR_UNKNOWN_K, plan_chains
-from tests.harness import assert_close, z_scores
+from tests.harness import assert_close, slow, z_scores
 from tests.mixture.samplers.exact import count_sizes, enumerate_allocations
 
 VALUES = np.array([-0.5, -0.42, -0.05, 0.36, 0.5])
@@ -33,7 +33,7 @@ FIXED_K = {
         fewest=2, most=2, weights=np.array([0.7, 0.3]), sds=np.array([0.15, 0.15])
     ),
 }
-LENGTHS = [1, pytest.param(12, marks=pytest.mark.thorough)]
+LENGTHS = [1, slow(12)]
 
 
 def draw(cells, model, sampler, draws):
