@@ -25,7 +25,7 @@ class BugsResult(ReportedResult):
 
     kind = "bugs"
     dic: dict[str, Any] | None
-    """With the keys "dic", "mean_deviance", "pd" and "method". None without data."""
+    """With the keys "dic", "mcse", "mean_deviance", "pd" and "method". None without data."""
     samplers: list[dict[str, Any]]
     evidence: dict[str, Any] | None
     # Neither is saved: the first would differ between equal runs, and the second holds the model.

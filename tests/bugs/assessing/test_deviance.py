@@ -58,6 +58,26 @@ def test_discrete_parents_give_half_the_variance():
     assert result.dic["pd"] == pytest.approx(9 * share * (1 - share) / 2, rel=0.15)
 
 
+@pytest.mark.parametrize(
+    ("chance", "draws", "why"), [(0.5, 20, "the run stored 40"), (0.01, 200, "far exceed")]
+)
+def test_a_dic_that_would_mislead_is_withheld(chance, draws, why):
+    result = fit(f"z ~ dbern({chance})  y ~ dnorm(z, 1)", {"y": 5 - 8 * chance}, draws=draws)
+    assert result.dic["dic"] is result.dic["pd"] is None
+    assert list(result.summary["criteria"]) == ["mean_deviance"]
+    assert why in result.summary["unreliable"]["dic_variance"]
+    assert "There is no DIC" in " ".join(repr(result).split())
+
+
+def test_few_states_of_many_effects_do_not_bias_pd():
+    """Uncorrected, 16 states would make it 625 too low."""
+    y = np.random.default_rng(0).normal(0, np.sqrt(2), 20_000)
+    body = "for (i in 1:20000) { u[i] ~ dnorm(0, 1)  y[i] ~ dnorm(u[i], 1) }"
+    dic = fit(body, {"y": y}, draws=8, warmup=2, monitor="u[1]", evidence=False).dic
+    exact = -2 * stats.norm.logpdf(y, y / 2).sum() + 20_000
+    assert abs(dic["dic"] - exact) < LIMIT * dic["mcse"] < 600
+
+
 def test_a_multivariate_node_is_one_observation():
     body = "m ~ dnorm(0, 1)  u[1] <- m  u[2] <- 0  for (i in 1:2) { y[i, ] ~ dmnorm(u, P) }"
     result = fit(body, {"y": [[1, 2], [0, 1]], "P": np.eye(2)}, draws=20)

@@ -18,6 +18,10 @@ from gamete.report.words import listing
 
 MOST_SCORED = 20_000  # observations, for LOO
 
+# The name of each pD, and the fewest states that give it and its error.
+_METHODS = {"plug_in": ("the plug-in pD", 16), "variance": ("pD as half the variance", 100)}
+_MOST_PD_FOR_EACH_UNKNOWN = 2
+
 
 def pointwise_log_likelihood(fit: Fit, draws: int | None = None) -> np.ndarray:
     """[chain, draw, observation]."""
@@ -42,7 +46,9 @@ def assess_deviance(fit: Fit, *, leave_out: bool) -> Assessment:
         parameters=0,
         pointwise=_pointwise_to_score(fit) if leave_out else None,
     )
-    summary["dic"] = _describe_dic(summary["criteria"], deviance, discrete)
+    method = "plug_in" if "dic_plug_in" in summary["criteria"] else "variance"
+    _withhold(summary, deviance.size, len(roots_of(fit.model.nodes)))
+    summary["dic"] = _describe_dic(summary["criteria"], deviance, method, discrete)
     if "observations" in tables:
         scores = tables["observations"].filter(regex="^(?!observed)")
         named = observation_table(fit.model, fit.observations)
@@ -68,30 +74,57 @@ def _discrete_parents(fit: Fit, deviance: np.ndarray) -> list[str]:
 
 
 def _at_mean(fit: Fit, deviance: np.ndarray, states: np.ndarray) -> float:
-    """The stochastic parents are averaged, and not what follows from them, as in WinBUGS."""
-    mean = states.mean(axis=(0, 1))
+    """The stochastic parents are averaged, and not what follows from them, as in WinBUGS.
+
+    The noise in a mean of n states adds about pD / n, and twice that for half of them.
+    """
+    halves = np.array_split(states, min(2, states.shape[1]), axis=1)
+    means = np.array([part.mean(axis=(0, 1)) for part in (states, *halves)])
     # A censored count must stay whole. Its value cancels.
     counts = [x for x in fit.observations if x.distribution.domain in DISCRETE]
     columns = fit.columns(roots_of(counts))
-    mean[columns] = states[0, 0, columns]
-    return float(fit.evaluate(deviance, mean))
+    means[:, columns] = states[0, 0, columns]
+    at_whole, *at_halves = fit.evaluate(deviance, means).tolist()
+    return float(2 * at_whole - sum(at_halves) / len(at_halves))
+
+
+def _withhold(summary: dict[str, Any], states: int, unknowns: int) -> None:
+    """Takes each DIC that would mislead out of the criteria, and leaves the reason."""
+    criteria = summary["criteria"]
+    for method, (name, fewest) in _METHODS.items():
+        if (size := criteria.get(f"pd_{method}")) is None:
+            continue
+        if method == "variance" and size > _MOST_PD_FOR_EACH_UNKNOWN * unknowns:
+            why = f"it would far exceed the number of unknowns, {unknowns:,}"
+        elif states < fewest:
+            why = f"it needs {fewest} whole states of the chains, and the run stored {states}"
+        else:
+            continue
+        del criteria[f"dic_{method}"], criteria[f"pd_{method}"]
+        summary["unreliable"][f"dic_{method}"] = f"There is no DIC with {name}: {why}."
 
 
 def _describe_dic(
-    criteria: dict[str, float], deviance: np.ndarray, discrete: list[str]
-) -> dict[str, Any] | None:
-    method = "plug_in" if "dic_plug_in" in criteria else "variance"
-    if f"dic_{method}" not in criteria:
-        return None
+    criteria: dict[str, float], deviance: np.ndarray, method: str, discrete: list[str]
+) -> dict[str, Any]:
     why = "the deviance at the posterior mean is not finite"
     if discrete:
         why = f"the data depend on the discrete {listing(discrete)}"
+    dic, gaps = criteria.get(f"dic_{method}"), deviance - deviance.mean()
+    # What each state adds to the DIC.
+    shares = 2 * gaps if method == "plug_in" else gaps + gaps**2 / 2
     return {
-        "dic": criteria[f"dic_{method}"],
+        "dic": dic,
+        "mcse": None if dic is None else _error_of_mean(shares),
         "mean_deviance": criteria["mean_deviance"],
-        "pd": criteria[f"pd_{method}"],
+        "pd": criteria.get(f"pd_{method}"),
         "method": method.replace("_", "-"),
         "why_not_plug_in": None if method == "plug_in" else why,
-        "mean_deviance_mcse": summarise(deviance)["mcse"],
+        "mean_deviance_mcse": _error_of_mean(deviance),
         "draws": deviance.size,
     }
+
+
+def _error_of_mean(values: np.ndarray) -> float:
+    """Of [chain, state]. A few states say too little of their correlation to lower it."""
+    return max(summarise(values)["mcse"] or 0, float(values.std()) / values.size**0.5)

@@ -28,24 +28,27 @@ def _shared(result: Result, keys: list[str], **tables: pd.DataFrame) -> list[Sec
 
 
 def _dic(summary: dict[str, Any]) -> Section:
-    dic = summary["dic"]
+    dic, doubts = summary["dic"], summary["unreliable"]
+    notes = [Text(note, "note") for note in summary["deviance_notes"]]
+    if dic["dic"] is None:
+        words = [f"The mean deviance is {dic['mean_deviance']:z,.1f}."]
+        if dic["why_not_plug_in"]:
+            words.append(f"There is no plug-in pD, since {dic['why_not_plug_in']}.")
+        words += [doubts[key] for key in ("dic_plug_in", "dic_variance") if key in doubts][:1]
+        return Section("Deviance", [Text(" ".join(words)), *notes], brief=True)
     how = "the mean deviance less the deviance at the posterior mean of the stochastic parents"
     if dic["why_not_plug_in"]:
         how = f"half the variance of the deviance, since {dic['why_not_plug_in']}"
-    words = (
+    error = f", with a Monte Carlo error of {dic['mcse']:,.1f}" if dic.get("mcse") else ""
+    answer = (
         f"DIC {dic['dic']:z,.1f} = mean deviance {dic['mean_deviance']:z,.1f} + pD "
-        f"{dic['pd']:z,.1f}. Lower is better. pD is {how}."
+        f"{dic['pd']:z,.1f}{error}. Lower is better. pD is {how}."
     )
-    blocks = [Text(words), *(Text(note, "note") for note in summary["deviance_notes"])]
-    if doubt := summary["unreliable"].get("dic_plug_in"):
-        variance = summary["criteria"]["dic_variance"]
-        blocks.append(
-            Text(f"{doubt} With pD as half the variance, DIC is {variance:z,.1f}.", "warning")
-        )
-    elif dic["pd"] > 2 * summary["unknowns"] and dic["why_not_plug_in"]:
-        blocks.append(
-            Text("pD far exceeds the number of unknowns, so this DIC means little.", "warning")
-        )
+    blocks = [Text(answer), *notes]
+    if doubt := doubts.get("dic_plug_in"):
+        if (variance := summary["criteria"].get("dic_variance")) is not None:
+            doubt += f" With pD as half the variance, DIC is {variance:z,.1f}."
+        blocks.append(Text(doubt, "warning"))
     return Section("Deviance", blocks, brief=True)
 
 
