@@ -244,3 +244,4 @@ def test_a_trapped_chain_is_moved_unless_the_user_started_it_there():
     result = fit(body, {"y": 100, "z": 10}, inits=inits, chains=22, draws=5, warmup=100)
     ends = result.draws.variables["x"][1][:, -1]
     np.testing.assert_allclose(ends, [-10, *[10] * 21], atol=0.1)
+    assert "Warm-up moved" in result.summary["warnings"][0]

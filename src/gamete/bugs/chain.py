@@ -7,7 +7,6 @@ import numpy as np
 from gamete.bugs.machine.programs import Program, Workspace
 from gamete.bugs.planning import Plan
 from gamete.bugs.sweeps import SPACING, STORED, Sweep, run_sweeps
-from gamete.core.binding import Call, invoke
 from gamete.inference.chains import Samples
 
 
@@ -24,6 +23,7 @@ class Keeping(NamedTuple):
 class BugsChain:
     def __init__(self, space: Workspace, plan: Plan, keeping: Keeping) -> None:
         self.space, self.steps = space, [step.start(space) for step in plan.steps]
+        self.was_moved = False  # in warm-up, to where another chain was
         calls = [self.steps[place].call for place in plan.order]
         completion = [step.start(space).call for step in plan.completion]
         if keeping.needs_completion:
@@ -42,11 +42,6 @@ class BugsChain:
     @property
     def states(self) -> np.ndarray:
         return self._sweep.states[: self._sweep.counts[STORED]]
-
-    def complete(self) -> None:
-        """Brings the summed-out and forward nodes up to date."""
-        for address, pointer in self._sweep.completion.tolist():
-            invoke(Call(address, pointer))
 
     def adapt(self, progress: float) -> None:
         for step in self.steps:

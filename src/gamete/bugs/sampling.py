@@ -14,7 +14,7 @@ from gamete.bugs.language.compiling import compile_model
 from gamete.bugs.machine.extraction import affected, computing
 from gamete.bugs.machine.programs import NO_SLOTS
 from gamete.bugs.monitors import Monitors, choose_monitors
-from gamete.bugs.nodes import Model, roots_of, terms_of
+from gamete.bugs.nodes import Model, roots_of
 from gamete.bugs.planning import Plan, plan_sampling
 from gamete.bugs.rescue import Rescue
 from gamete.bugs.settling import plan_settling
@@ -24,7 +24,6 @@ from gamete.inference.chains import RunSettings, run_and_describe
 
 _STORED_VALUES, _FEWEST_STATES, _MOST_STATES = 5e6, 8, 1000  # the first over all chains
 _QUICK_SWEEP, _QUICK_DRAWS = 3e4, 2500  # nanoseconds; then more draws cost less than starting up
-_MANY_ROOTS = 20_000
 
 
 class Sampled(NamedTuple):
@@ -34,6 +33,7 @@ class Sampled(NamedTuple):
     run: dict[str, Any]
     figures: list[dict[str, Any]]  # by step, summed over the chains
     cpu_seconds: float  # after warm-up
+    moved: int  # chains, in warm-up
 
 
 class Recipe(NamedTuple):
@@ -60,7 +60,6 @@ class _Launcher:
         self._graph, self._plan, self._starter = model.graph, plan, Starter(model, plan)
         self._starts, self._settings, self._recipe = starts, settings, recipe
         self.chains, self.warm_at = list[BugsChain](), time.process_time()
-        self._settled = list[np.ndarray]()
         self._is_guessed = settings.warmup and not all(len(given) for given, _ in starts)
         self._settling = plan_settling(model, plan) if self._is_guessed else None
         copies = np.concatenate([NO_SLOTS, *(cut[0].ravel() for cut in model.cuts)])
@@ -75,24 +74,19 @@ class _Launcher:
             2 * int(room / 2),
         )
         is_movable = [not len(given) for given, _ in starts]
-        self._rescue = Rescue(model.graph, terms_of(plan.data), roots, is_movable)
+        self._rescue = Rescue(model.graph, plan, roots, is_movable)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _relaunch, (self._recipe, self._starts, self._settings)
 
     def __call__(self, rng: np.random.Generator) -> BugsChain:
-        space, roots, launcher = self._graph.workspace(rng), self.roots, self
+        space, launcher = self._graph.workspace(rng), self
         given, values = self._starts[len(self.chains)]
         self._starter.start(space, given, values)
         if self._settling is not None and not len(given):
-            # With so many labels, settling takes seconds and brings every chain to one place.
-            if self._settled and len(roots) > _MANY_ROOTS:
-                space.values[roots] = self._settled[0]
-            else:
-                self._settling.run(space)
-                self._settled.append(space.values[roots])
+            self._settling.run(space)
         if len(self.chains) == self._settings.chains - 1:
-            del self._starter, self._settling, self._settled  # which take as much room as a chain
+            del self._starter, self._settling  # which take as much room as a chain
 
         class WatchedChain(BugsChain):  # its class holds the other chains, so its state does not
             def adapt(self, progress: float) -> None:
@@ -142,8 +136,8 @@ def sample_model(
     for chain in chains:
         for total, step in zip(figures, chain.steps, strict=True):
             total.update(step.figures())
+    moved = sum(chain.was_moved for chain in chains)
     chains.clear()  # their memory makes room for the states
     states, seconds = np.stack(kept), ends[-1] - start.warm_at
-    return Sampled(
-        run.samples["values"], roots, states, run.describe(), list(map(dict, figures)), seconds
-    ), judged
+    values, totals = run.samples["values"], list(map(dict, figures))
+    return Sampled(values, roots, states, run.describe(), totals, seconds, moved), judged

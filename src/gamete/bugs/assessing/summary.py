@@ -27,6 +27,11 @@ def describe_run(
 ) -> tuple[dict[str, Any], Tables]:
     samplers = describe_samplers(fit, sampled.figures)
     faults, warnings = find_trouble(fit, samplers)
+    if sampled.moved:
+        warnings.append(
+            f"Warm-up moved {counted(sampled.moved, 'chain')} that fitted the data far worse than "
+            "the others. If that was another mode, the draws miss it. Chains with --inits stay put."
+        )
     if judged.not_finite:
         warnings.append(
             f"{listing(judged.not_finite)}: not a finite number at some draws, and so neither "

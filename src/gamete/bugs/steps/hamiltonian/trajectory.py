@@ -23,7 +23,7 @@ from gamete.bugs.steps.hamiltonian.state import (
 from gamete.core.jit import inlined, inner
 
 _LARGEST_RISE = 1000.0  # in energy
-_OPPOSED = -0.8  # the cosine between the momenta at the two ends
+_OPPOSED = -0.8  # the cosine between the momenta at the two ends, if they are equally long
 _LARGEST_FALL = 600.0  # so that weights cannot overflow on the way from a poor start
 
 
