@@ -38,7 +38,7 @@ def run(folder):
     ]:
         yield whole_command(f"All subsets, {name}", saved(table, folder), "10 s")
 
-    gamete_command("select", "--example", "--method", "sample")
+    gamete_command("select", "--example", "--method", "mcmc")
     for name, shape in WIDE.items():
         table = regression(1000, 10_000, *shape)
         yield whole_command(f"1,000 by 10,000 converged, {name}", saved(table, folder), "60 s")

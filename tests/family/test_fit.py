@@ -70,7 +70,7 @@ def test_units_and_row_order_change_no_conclusion(data, options):
     assert second.map["beta[x]"] == pytest.approx(-1e9 * first.map["beta[x]"], rel=1e-4)
 
 
-@pytest.mark.parametrize("method", ["em", "sample"])
+@pytest.mark.parametrize("method", ["em", "mcmc"])
 def test_a_hidden_sign_is_reported_as_a_size(method):
     blind = {"error_model": "homozygote-blind", "frequency": 0.5}
     table = simulate(effects=-50, **blind)
@@ -187,7 +187,7 @@ def test_a_pedigree_too_looped_for_em_is_sampled_by_blocks():
             earlier + 2 * rng.integers(width // 2, size=len(ids)) + sex + 1, 0
         )
     table["g"] = rng.binomial(2, 0.5, len(ids))
-    with pytest.raises(gamete.InputError, match="Use --method sample"):
+    with pytest.raises(gamete.InputError, match="Use --method mcmc"):
         gamete.fit_family(table, method="em")
     result = gamete.fit_family(table, draws=20, warmup=10, chains=1, max_time=30)
     assert result.map is None
@@ -239,7 +239,7 @@ def test_a_scan_does_not_take_a_covariate_for_a_marker(data):
 )
 def test_bad_input_names_the_way_out(data, change, options, message):
     with pytest.raises(gamete.InputError, match=message):
-        gamete.fit_family(change(data) if change else data, method="sample", **SHORT, **options)
+        gamete.fit_family(change(data) if change else data, method="mcmc", **SHORT, **options)
 
 
 def test_the_docs_show_what_the_script_prints(reference_data, capsys):

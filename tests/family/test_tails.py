@@ -41,7 +41,7 @@ def test_em_claims_no_gene(make):
         except gamete.InputError as error:
             refusals.append(str(error))
     assert refusals
-    assert all("--method sample" in refusal for refusal in refusals)
+    assert all("--method mcmc" in refusal for refusal in refusals)
 
 
 def test_an_effect_that_rests_on_one_outlier_is_not_claimed():

@@ -132,7 +132,7 @@ def test_the_intervals_of_one_certain_model_are_those_of_least_squares():
 def test_sampling_agrees_with_enumeration(score):
     exact, drawn = (
         gamete.select_model(SMALL, score=score, method=method, draws=4000, **FORMULA)
-        for method in ("enumerate", "sample")
+        for method in ("enumerate", "mcmc")
     )
     assert drawn.converged
     for name, found in drawn.parameters.items():
@@ -167,7 +167,7 @@ def test_units_origins_levels_and_the_order_of_rows_change_nothing(score, seed, 
     np.testing.assert_allclose(fitted, plain.predict(SMALL)["mean"], rtol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["enumerate", "sample"])
+@pytest.mark.parametrize("method", ["enumerate", "mcmc"])
 def test_the_seed_decides_the_draws_and_threads_do_not(method):
     one, two, other = (
         gamete.select_model(TABLE, method=method, draws=50, **options).draws.variables["beta"][1]

@@ -56,7 +56,7 @@ def test_predictions_line_up_with_a_frame_that_has_an_empty_row():
 
 
 def test_a_short_run_exits_3_and_still_draws_every_plot(tmp_path, capsys):
-    options = ["--method", "sample", "--draws", "5", "--formula", "y ~ .^2", "--json"]
+    options = ["--method", "mcmc", "--draws", "5", "--formula", "y ~ .^2", "--json"]
     assert run(["select", "--example", *options, "--out", str(tmp_path)]) == 3
     assert json.loads(capsys.readouterr().out)["converged"] is False
     result = gamete.load(tmp_path)
@@ -72,7 +72,7 @@ def test_an_interrupt_while_ranking_models_keeps_the_draws(monkeypatch):
 
     rank = sampled.best_sampled
     monkeypatch.setattr(sampled, "best_sampled", interrupted)
-    assert gamete.select_model(TABLE, method="sample").inclusion["age"] > 0.99
+    assert gamete.select_model(TABLE, method="mcmc").inclusion["age"] > 0.99
 
 
 def test_constant_and_collinear_columns_are_named():

@@ -39,7 +39,7 @@ def test_the_sampler_finds_a_mode_at_the_full_model():
     table["y"] = 0.3 * table["y"] + pairs + table.drop(columns="y").sum(axis=1)
     exact, sampled = (
         select_model(table, formula="y ~ .^2", method=method, draws=2000)
-        for method in ("enumerate", "sample")
+        for method in ("enumerate", "mcmc")
     )
     assert exact.inclusion["x0:x1"] > 0.5
     assert sampled.inclusion == pytest.approx(exact.inclusion, abs=0.08)

@@ -56,7 +56,7 @@ def family(
     all_terms
         Keep every marker and covariate in, instead of weighing their subsets.
     method
-        sample (the default) for the full posterior, or em for modes and BIC with no polygenic term.
+        mcmc (the default) for the full posterior, or em for modes and BIC with no polygenic term.
     ignore_pedigree
         Treat everyone as unrelated, for comparison.
     calls_as_true

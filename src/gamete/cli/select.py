@@ -54,7 +54,7 @@ def select(
     max_terms
         Largest number of terms in a model (500, or for bic what the rows allow).
     method
-        auto (the default) enumerates up to 30 terms and samples beyond; or enumerate, or sample.
+        auto (the default) enumerates up to 30 terms and samples beyond; or enumerate, or mcmc.
     models
         Number of best models to keep (20).
     predict

@@ -41,7 +41,7 @@ def fit_family(
     no_polygenic: bool = False,
     prior: str = "default",
     all_terms: bool = False,
-    method: str = "sample",
+    method: str = "mcmc",
     ignore_pedigree: bool = False,
     calls_as_true: bool = False,
     within_family: bool = False,
@@ -57,7 +57,7 @@ def fit_family(
     """
     settings = read_sampling(sampling)
     prior = choose("--prior", prior, ("default", "source"))
-    method = choose("--method", method, ("sample", "em"))
+    method = choose("--method", method, ("mcmc", "em"))
     flags = {"all_terms": all_terms, "ignore_pedigree": ignore_pedigree, "scan": scan}
     flags |= {"calls_as_true": calls_as_true, "within_family": within_family}
     refuse_clashes(
@@ -67,7 +67,7 @@ def fit_family(
     )
     errors_name, errors = read_error_model("none" if calls_as_true else error_model)
     method = "exact" if calls_as_true else method
-    polygenic = method == "sample" and not (no_polygenic or ignore_pedigree)
+    polygenic = method == "mcmc" and not (no_polygenic or ignore_pedigree)
     if example == (data is not None):
         raise InputError("Give either a pedigree or --example.")
     if data is None:

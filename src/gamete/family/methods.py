@@ -71,14 +71,14 @@ def by_em(study: Study, assumptions: Assumptions, labels: Labels, settings: RunS
     if genotypes is None:
         raise InputError(
             "--method em peels the genes of a model jointly, which would cost too much here: the "
-            "pedigree has too many loops, or --all-terms too many markers. Use --method sample."
+            "pedigree has too many loops, or --all-terms too many markers. Use --method mcmc."
         )
     is_doubted = Support(study, assumptions).doubt_modes(fits, genotypes)
     if doubted := list(compress(labels.markers, is_doubted)):
         raise InputError(
             f"--method em finds an effect of {listing(doubted)} that the calls alone do not bear "
             "out, as can happen if the trait is far from normal. Transform the trait, or use "
-            "--method sample."
+            "--method mcmc."
         )
     logs = posterior.weigh_subsets(fits, markers, assumptions)
     return Fitted(
@@ -105,7 +105,7 @@ def exactly(
     return Fitted(answer, fits, genotypes, np.empty(0), summary, samples)
 
 
-METHODS = {"sample": by_sampling, "em": by_em, "exact": exactly}
+METHODS = {"mcmc": by_sampling, "em": by_em, "exact": exactly}
 
 
 def _count_raising_alleles(genotypes: np.ndarray, signs: np.ndarray, labels: Labels) -> np.ndarray:

@@ -22,14 +22,14 @@ _MOST_COLUMNS = 2000
 def choose_tree(problem: SubsetProblem, method: str) -> Tree | None:
     """None if the subsets are to be sampled."""
     terms, columns = len(problem.widths), int(problem.widths.sum())
-    if method != "sample" and terms <= MOST_TERMS and columns <= _MOST_COLUMNS:
+    if method != "mcmc" and terms <= MOST_TERMS and columns <= _MOST_COLUMNS:
         tree = plan_tree(problem)
         if tree.work <= _MOST_WORK[method]:
             return tree
     if method == "enumerate":
         raise InputError(
             f"{terms:,} terms of {columns:,} columns are too many to enumerate: the limit is "
-            f"{MOST_TERMS} terms, or fewer with wide factors. Use --method sample."
+            f"{MOST_TERMS} terms, or fewer with wide factors. Use --method mcmc."
         )
     return None
 

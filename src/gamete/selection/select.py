@@ -54,7 +54,7 @@ def select_model(
     docs/select.md describes. Bad input raises InputError.
     """
     run = read_sampling(sampling)
-    method = choose("--method", method, ("auto", "enumerate", "sample"))
+    method = choose("--method", method, ("auto", "enumerate", "mcmc"))
     require_range("--models", models, 1, _MOST_MODELS)
     scoring = read_scoring(
         score, model_prior, g, delta, slope_prior, intercept_prior, variance_prior, max_terms

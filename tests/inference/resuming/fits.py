@@ -161,7 +161,7 @@ FITS = {
     ),
     "mixed markers": lambda: partial(herd(markers=60, qtl=3), marker_model="bayes-c", **SHORT),
     "mixed folds": lambda: partial(herd(categories=2), trait="binary", folds=2, **SHORT),
-    "select": lambda: example(gamete.select_model, method="sample", **SHORT),
+    "select": lambda: example(gamete.select_model, method="mcmc", **SHORT),
     "changepoint": lambda: example(gamete.find_changepoints, sampler="rj", **SHORT),
     **{
         f"mixture {name}": partial(example, gamete.fit_mixture, sampler=name, **SHORT)

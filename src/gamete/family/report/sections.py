@@ -44,7 +44,7 @@ def build_report(result: Result) -> Report:
     ranked = effects.assign(label=labels).dropna(subset="probability")
     ranked = ranked.sort_values("probability", ascending=False, kind="stable")
     checks: list[Block] = [*words.trust(result), *words.scoring(result)]
-    if summary["method"] == "sample":
+    if summary["method"] == "mcmc":
         series = plots.list_traces(result, ranked)
         checks.append(trace_plot(series))
     sections = [

@@ -142,7 +142,7 @@ def model(result: Result) -> list[Text]:
 
 
 def _method(summary: Mapping[str, Any]) -> Text:
-    if summary["method"] == "sample":
+    if summary["method"] == "mcmc":
         return describe_convergence(summary)
     if summary["method"] == "exact":
         return Text(
@@ -151,9 +151,9 @@ def _method(summary: Mapping[str, Any]) -> Text:
         )
     if summary["converged"]:
         return Text(
-            "EM converged. The probabilities come from BIC; --method sample adds intervals."
+            "EM converged. The probabilities come from BIC; --method mcmc adds intervals."
         )
-    return Text("EM has not converged for every subset. Use --method sample.", "warning")
+    return Text("EM has not converged for every subset. Use --method mcmc.", "warning")
 
 
 def _tails(summary: Mapping[str, Any]) -> list[str]:
