@@ -69,6 +69,14 @@ def test_a_dic_that_would_mislead_is_withheld(chance, draws, why):
     assert "There is no DIC" in " ".join(repr(result).split())
 
 
+def test_a_mean_between_modes_is_not_plugged_in():
+    inits = [{"m": -2}, {"m": 2}]
+    result = fit("m ~ dnorm(0, 0.1)  y ~ dnorm(m * m, 4)", {"y": 4}, inits=inits)
+    assert result.dic["method"] == "variance"
+    assert result.dic["pd"] == pytest.approx(1, abs=0.4)
+    assert "dic_plug_in" not in result.summary["criteria"]
+
+
 def test_few_states_of_many_effects_do_not_bias_pd():
     """Uncorrected, 16 states would make it 625 too low."""
     y = np.random.default_rng(0).normal(0, np.sqrt(2), 20_000)

@@ -46,9 +46,9 @@ def assess_deviance(fit: Fit, *, leave_out: bool) -> Assessment:
         parameters=0,
         pointwise=_pointwise_to_score(fit) if leave_out else None,
     )
-    method = "plug_in" if "dic_plug_in" in summary["criteria"] else "variance"
+    why = _why_not_plug_in(summary, discrete)
     _withhold(summary, deviance.size, len(roots_of(fit.model.nodes)))
-    summary["dic"] = _describe_dic(summary["criteria"], deviance, method, discrete)
+    summary["dic"] = _describe_dic(summary["criteria"], deviance, why)
     if "observations" in tables:
         scores = tables["observations"].filter(regex="^(?!observed)")
         named = observation_table(fit.model, fit.observations)
@@ -88,13 +88,25 @@ def _at_mean(fit: Fit, deviance: np.ndarray, states: np.ndarray) -> float:
     return float(2 * at_whole - sum(at_halves) / len(at_halves))
 
 
+def _why_not_plug_in(summary: dict[str, Any], discrete: list[str]) -> str | None:
+    if discrete:
+        return f"the data depend on the discrete {listing(discrete)}"
+    if "dic_plug_in" not in summary["criteria"]:
+        return "the deviance at the posterior mean is not finite"
+    if "dic_plug_in" in summary["unreliable"]:
+        return "the posterior mean fits worse than a typical draw, as when there are several modes"
+    return None
+
+
 def _withhold(summary: dict[str, Any], states: int, unknowns: int) -> None:
     """Takes each DIC that would mislead out of the criteria, and leaves the reason."""
     criteria = summary["criteria"]
     for method, (name, fewest) in _METHODS.items():
         if (size := criteria.get(f"pd_{method}")) is None:
             continue
-        if method == "variance" and size > _MOST_PD_FOR_EACH_UNKNOWN * unknowns:
+        if f"dic_{method}" in summary["unreliable"]:
+            why = f"it would be negative ({size:.3g})"
+        elif method == "variance" and size > _MOST_PD_FOR_EACH_UNKNOWN * unknowns:
             why = f"it would far exceed the number of unknowns, {unknowns:,}"
         elif states < fewest:
             why = f"it needs {fewest} whole states of the chains, and the run stored {states}"
@@ -105,11 +117,9 @@ def _withhold(summary: dict[str, Any], states: int, unknowns: int) -> None:
 
 
 def _describe_dic(
-    criteria: dict[str, float], deviance: np.ndarray, method: str, discrete: list[str]
+    criteria: dict[str, float], deviance: np.ndarray, why_not_plug_in: str | None
 ) -> dict[str, Any]:
-    why = "the deviance at the posterior mean is not finite"
-    if discrete:
-        why = f"the data depend on the discrete {listing(discrete)}"
+    method = "variance" if why_not_plug_in else "plug_in"
     dic, gaps = criteria.get(f"dic_{method}"), deviance - deviance.mean()
     # What each state adds to the DIC.
     shares = 2 * gaps if method == "plug_in" else gaps + gaps**2 / 2
@@ -119,7 +129,7 @@ def _describe_dic(
         "mean_deviance": criteria["mean_deviance"],
         "pd": criteria.get(f"pd_{method}"),
         "method": method.replace("_", "-"),
-        "why_not_plug_in": None if method == "plug_in" else why,
+        "why_not_plug_in": why_not_plug_in,
         "mean_deviance_mcse": _error_of_mean(deviance),
         "draws": deviance.size,
     }

@@ -34,7 +34,7 @@ def _dic(summary: dict[str, Any]) -> Section:
         words = [f"The mean deviance is {dic['mean_deviance']:z,.1f}."]
         if dic["why_not_plug_in"]:
             words.append(f"There is no plug-in pD, since {dic['why_not_plug_in']}.")
-        words += [doubts[key] for key in ("dic_plug_in", "dic_variance") if key in doubts][:1]
+        words.append(doubts.get(f"dic_{dic['method'].replace('-', '_')}", ""))
         return Section("Deviance", [Text(" ".join(words)), *notes], brief=True)
     how = "the mean deviance less the deviance at the posterior mean of the stochastic parents"
     if dic["why_not_plug_in"]:
@@ -44,12 +44,7 @@ def _dic(summary: dict[str, Any]) -> Section:
         f"DIC {dic['dic']:z,.1f} = mean deviance {dic['mean_deviance']:z,.1f} + pD "
         f"{dic['pd']:z,.1f}{error}. Lower is better. pD is {how}."
     )
-    blocks = [Text(answer), *notes]
-    if doubt := doubts.get("dic_plug_in"):
-        if (variance := summary["criteria"].get("dic_variance")) is not None:
-            doubt += f" With pD as half the variance, DIC is {variance:z,.1f}."
-        blocks.append(Text(doubt, "warning"))
-    return Section("Deviance", blocks, brief=True)
+    return Section("Deviance", [Text(answer), *notes], brief=True)
 
 
 def _left_out(result: Result) -> list[Section]:
