@@ -67,6 +67,16 @@ def format_number(number: Any, spec: str, *, signed: bool = True) -> str:
     return text
 
 
+def with_interval(mean: float, low: float, high: float) -> str:
+    """To the digits that the interval supports."""
+    if high <= low:
+        return f"{mean:.4g}"
+    place = math.floor(math.log10(high - low)) - 1
+    digits = max(math.floor(math.log10(max(-low, high))) - place, 1)
+    spec = f"z.{max(-place, 0)}f" if -8 < place < 8 else f".{digits}e"
+    return f"{mean:{spec}} ({low:{spec}} to {high:{spec}})"
+
+
 def _has_size(number: Any) -> bool:
     return bool(number) and math.isfinite(number)
 

@@ -1,5 +1,6 @@
 """The sentences of a joint fit's report."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,7 +42,8 @@ def answer(result: Result) -> Text:
     sentences = []
     if likely:
         least, is_one = tried[likely[-1]], len(likely) == 1
-        chance = "over 0.99" if least > 0.99 else f"{least:.2f}{' or more' * (not is_one)}"
+        chance = f"{least:.2f}" if is_one else f"{math.floor(100 * least) / 100:.2f} or more"
+        chance = "over 0.99" if least > 0.99 else chance
         verb = f"affects {trait}," if is_one else f"affect {trait}, each"
         sentences.append(f"{listing(likely)} {verb} with probability {chance}.")
     if possible:
@@ -150,9 +152,7 @@ def _method(summary: Mapping[str, Any]) -> Text:
             "and leave their intervals too narrow to show it."
         )
     if summary["converged"]:
-        return Text(
-            "EM converged. The probabilities come from BIC; --method mcmc adds intervals."
-        )
+        return Text("EM converged. The probabilities come from BIC; --method mcmc adds intervals.")
     return Text("EM has not converged for every subset. Use --method mcmc.", "warning")
 
 

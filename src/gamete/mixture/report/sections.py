@@ -1,6 +1,5 @@
 """The report of a mixture: the answer first, then how far to trust it."""
 
-import math
 from functools import partial
 
 import pandas as pd
@@ -10,6 +9,7 @@ from gamete.mixture.report import plots, words
 from gamete.mixture.result import MixtureResult
 from gamete.report.assessment import assessment_sections, select_columns
 from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table, Text
+from gamete.report.numbers import with_interval
 from gamete.report.sampling import parameter_table
 from gamete.report.traces import CHAINS
 from gamete.report.words import counted
@@ -82,19 +82,9 @@ def _component_table(result: Result, k: int) -> Table:
     shown = {"Component": table["component"]}
     for name, header in (("weight", "Weight"), ("mean", "Mean"), ("sd", "SD")):
         columns = table[[name, f"{name}_q2.5", f"{name}_q97.5"]].to_numpy()
-        shown[header] = pd.Series([_with_interval(*row) for row in columns], table.index)
+        shown[header] = pd.Series([with_interval(*row) for row in columns], table.index)
     given = "" if words.is_fixed(result.summary) else f"Given k = {k}. "
     return Table(pd.DataFrame(shown), f"{given}Posterior means, with 95% intervals.")
-
-
-def _with_interval(mean: float, low: float, high: float) -> str:
-    """To the digits that the interval supports."""
-    if high <= low:
-        return f"{mean:.4g}"
-    place = math.floor(math.log10(high - low)) - 1
-    digits = max(math.floor(math.log10(max(-low, high))) - place, 1)
-    spec = f"z.{max(-place, 0)}f" if -8 < place < 8 else f".{digits}e"
-    return f"{mean:{spec}} ({low:{spec}} to {high:{spec}})"
 
 
 def _counts(result: Result) -> list[Block]:

@@ -1,23 +1,20 @@
 """A trait's answer, and how far to trust it, in sentences."""
 
-import math
 from typing import Any
 
 from gamete.qtl.posterior.summary import label
 from gamete.qtl.report.view import TraitView
 from gamete.report.document import Text
+from gamete.report.numbers import with_interval
 
 _FEWEST_REWEIGHTED = 100
 
 
 def estimate(summary: dict[str, Any] | None) -> str | None:
-    """The mean and its 95% interval, to the digits that the interval's width supports."""
+    """The mean and its 95% interval."""
     if summary is None:
         return None
-    width = summary["q97.5"] - summary["q2.5"] or abs(summary["mean"]) or 1
-    digits = 1 - math.floor(math.log10(width))
-    spec = f".{max(digits, 0)}f" if -4 < digits < 6 else ".3g"
-    return "{0:{3}} ({1:{3}} to {2:{3}})".format(*map(summary.get, ("mean", "q2.5", "q97.5")), spec)
+    return with_interval(summary["mean"], summary["q2.5"], summary["q97.5"])
 
 
 def answer(view: TraitView) -> Text:
