@@ -1,10 +1,9 @@
 """EM on the five data sets of the family association problem, in both of their versions."""
 
-from threadpoolctl import threadpool_limits
-
 import gamete
 from benchmarks.measure import cpu_seconds
 from benchmarks.targets.rows import REFERENCE, row
+from gamete.core.threads import one_blas_thread
 
 VERSIONS = {"family_printed_table": "homozygote-blind", "family_corrected_table": "adjacent"}
 SOURCE = {"covar": "x", "method": "em", "prior": "source", "frequency": 0.5}
@@ -13,7 +12,7 @@ SOURCE = {"covar": "x", "method": "em", "prior": "source", "frequency": 0.5}
 def seconds(path, error_model):
     """From the data as read to the finished result: the least of three runs."""
     families = gamete.read_pedigree(path)
-    with threadpool_limits(1):
+    with one_blas_thread():
         return min(
             cpu_seconds(lambda: gamete.fit_family(families, error_model=error_model, **SOURCE))[0]
             for _ in range(3)

@@ -1,7 +1,5 @@
 """`gamete coda`, from chains to a verdict."""
 
-from threadpoolctl import threadpool_limits
-
 from gamete.coda.arrays import as_draws
 from gamete.coda.example import example_chains
 from gamete.coda.inputs import Given, open_chains
@@ -12,6 +10,7 @@ from gamete.core.errors import InputError, require_range
 from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.threads import one_blas_thread
 from gamete.formats import coda_writer
 from gamete.formats.coda import Address
 from gamete.inference.chains import DEFAULT_SEED, count_jobs
@@ -56,7 +55,7 @@ def diagnose(
     draws = as_draws(chains)
     if write_coda is not None:
         coda_writer.write_coda(chains, write_coda)
-    with threadpool_limits(1):
+    with one_blas_thread():
         summary, tables = describe(chains, options)
     settings = {"monitor": monitor, "warmup": warmup, **options._asdict(), "example": example}
     provenance = Provenance(plain(settings), seed if example else None, chains.sources)

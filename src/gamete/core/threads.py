@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
+    """For the libraries loaded so far: enter it again after a lazy import of SciPy."""
     return _controller(len(sys.modules)).limit(limits=1)
 
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError
 from gamete.core.result import Provenance, plain
+from gamete.core.threads import one_blas_thread
 from gamete.family.labels import Labels
 from gamete.family.linkage import find_linked
 from gamete.family.markers import Markers, require_possible
@@ -50,8 +50,7 @@ def fit_jointly(
         np.append(np.arange(len(markers)), len(markers) + measured.terms),
         hides_sign(table, assumptions.frequencies, len(markers)),
     )
-    # One BLAS thread keeps every sum in the same order, whatever the machine.
-    with threadpool_limits(1):
+    with one_blas_thread():
         fitted = METHODS[options["method"]](study, assumptions, labels, settings)
     # The sampler drops the polygenic term if no two with a trait are related.
     has_h2 = fitted.samples is not None and bool(np.any(fitted.samples.get("h2", 0)))

@@ -8,9 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from gamete.core.errors import InputError
+from gamete.core.threads import one_blas_thread
 from gamete.inference.progress import work_until
 
 Value = TypeVar("Value")
@@ -68,7 +67,7 @@ class _Threads(ThreadPoolExecutor):
 @contextmanager
 def open_pool(threads: int, scheduler: str | None = None) -> Iterator[Pool]:
     """The cluster at `scheduler`, or else threads. BLAS has one thread here too."""
-    with threadpool_limits(1):
+    with one_blas_thread():
         if scheduler is not None:
             with connect(scheduler) as cluster:
                 yield cluster

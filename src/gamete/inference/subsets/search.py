@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gamete.core.threads import one_blas_thread
 from gamete.inference.chains import Chain, Samples
 from gamete.inference.subsets.chain import SubsetChain, run_pilot
 from gamete.inference.subsets.enumeration import ExactChain, count_subsets, enumerate_subsets
@@ -24,7 +24,7 @@ class SubsetSearch(NamedTuple):
 
     def best_models(self, samples: Samples, count: int = 10) -> Models:
         """From the `samples` of `run_chains`. Probabilities too small to measure are NaN."""
-        with threadpool_limits(1):
+        with one_blas_thread():
             return self.rank(samples, count)
 
 
@@ -34,7 +34,7 @@ def search_subsets(problem: SubsetProblem) -> SubsetSearch:
         return SubsetSearch(
             problem, True, partial(ExactChain, listed), lambda _, count: listed.best(count)
         )
-    with threadpool_limits(1):  # rounding, and so the draws, must not depend on the cores
+    with one_blas_thread():
         pilot = run_pilot(problem)
     return SubsetSearch(problem, False, partial(SubsetChain, pilot), partial(best_sampled, pilot))
 

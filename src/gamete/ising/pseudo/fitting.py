@@ -3,8 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gamete.core.threads import one_blas_thread
 from gamete.inference.chains import count_jobs
 from gamete.ising.estimate import WEAK_SD, Cause, Estimate, Existence
 from gamete.ising.existence.gaps import cannot_be_filled
@@ -46,7 +46,7 @@ def fit_pseudo(
     exists = False if any(cannot_be_filled(patterns.rows.T, x) for x in causes) else None
     unfolded = unfold(patterns)
     regressions = Regressions(graph, unfolded, ones / (ones + zeros))
-    with threadpool_limits(1), ThreadPoolExecutor(min(count_jobs(jobs), _MOST_THREADS)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(min(count_jobs(jobs), _MOST_THREADS)) as pool:
         while True:  # at most twice, as nothing separates under the prior
             solver = Solver(regressions, WEAK_SD**-2 if causes else 0.0, pool)
             if (pooled := _fit(solver, unfolded.rows, seed)) is not None:

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
-from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError
+from gamete.core.threads import one_blas_thread
 from gamete.inference.chains import RunSettings
 from gamete.inference.subsets.quadratic import quadratic_problem
 from gamete.ising.engine import Engine
@@ -63,7 +63,7 @@ def search_edges(
         nothing = BestGraph(np.zeros(0, int), 1.0)
         return EdgePosterior(np.zeros(0), np.zeros(0), np.ones(1), (nothing,), True, None, ())
     clear = (estimate.theta**2 > _CLEAR_SCORE**2 * estimate.variances)[graph.variables :]
-    with threadpool_limits(1):  # rounding, and so the draws, must not depend on the cores
+    with one_blas_thread():
         surface: Surface
         if engine is not None and (step := step_nanoseconds(graph, patterns)) <= _SLOWEST_STEP:
             surface = ExactSurface(engine, patterns, step)

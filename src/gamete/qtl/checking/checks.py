@@ -5,11 +5,11 @@ from dataclasses import asdict
 from os import PathLike
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gamete.core.options import Names
 from gamete.core.result import Provenance
 from gamete.core.storage import REPORT, check_writable
+from gamete.core.threads import one_blas_thread
 from gamete.formats.cross_x import keeping_impossible_calls
 from gamete.formats.table import TableSource
 from gamete.genetics.hmm import MarkerModel
@@ -53,7 +53,7 @@ def check(
     with keeping_impossible_calls():
         data = open_cross(cross, example, phenotypes=phenotypes, map=map, **reading)
     data = spoil_example(data) if example else data
-    with threadpool_limits(1), ThreadPoolExecutor(count_jobs(jobs)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(count_jobs(jobs)) as pool:
         diagnosis = diagnose(data, model, step, pool)
     tables = tabulate(data, diagnosis)
     summary = {

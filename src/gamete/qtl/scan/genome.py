@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gamete.core.errors import InputError, choose, require_range
 from gamete.core.options import Names, split_names
 from gamete.core.result import Provenance
 from gamete.core.storage import REPORT, check_writable
+from gamete.core.threads import one_blas_thread
 from gamete.formats.table import TableSource
 from gamete.genetics.cross import Cross
 from gamete.genetics.hmm import MarkerModel
@@ -100,7 +100,7 @@ def scan_genome(
     typing = typing_strata(data)
     threads, tests = count_jobs(jobs), Permutations(permutations, seed, typing)
 
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as here:
+    with one_blas_thread(), ThreadPoolExecutor(threads) as here:
         regions = build_regions(data, marker_model, step, here)
         engine = Engine(
             phenotypes=chosen,
