@@ -1,13 +1,13 @@
 """The exact posterior over all subsets of up to 30 terms, and independent draws from it."""
 
 import math
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 
+from gamete.inference.cluster import in_order, open_pool
 from gamete.inference.progress import StatusLine
 from gamete.inference.subsets.problem import Models, SubsetProblem
 from gamete.inference.subsets.scores import LEAST_UNEXPLAINED
@@ -43,12 +43,12 @@ def enumerate_posterior(
     tree: Tree, models: int, draws: int, rng: np.random.Generator, jobs: int = 1
 ) -> Exact:
     """Boughs are added up in order, so the answer is the same for any `jobs`."""
-    problem, boughs = tree.problem, _boughs(tree, min(jobs, _MOST_THREADS))
-    tally = _Tally(next(boughs), models, draws, rng)
-    for bough in boughs:
-        tally.add(bough)
+    with closing(_boughs(tree, min(jobs, _MOST_THREADS))) as boughs:
+        tally = _Tally(next(boughs), models, draws, rng)
+        for bough in boughs:
+            tally.add(bough)
 
-    total = tally.sums.moments[-1, -1]
+    problem, total = tree.problem, tally.sums.moments[-1, -1]
     moments, variance, inclusion, sizes = (part / total for part in tally.sums)
     log_total, count = tally.log_scale + math.log(total), len(problem.widths)
     holds = _unpack(tally.best, count)
@@ -77,19 +77,6 @@ def enumerate_posterior(
         mean_variance=float(variance * square),
         draws=ExactDraws(included, tally.drawn_weights, coefficients, variances * square),
     )
-
-
-def _boughs(tree: Tree, jobs: int) -> Iterator[Bough]:
-    """Only a few are under way at a time, which bounds memory and the wait after Ctrl-C."""
-    count = 1 << tree.decided
-    pending: deque[Future[Bough | None]] = deque()
-    with ThreadPoolExecutor(jobs) as pool, StatusLine("Enumerating") as status:
-        for number in range(count + jobs):
-            if number < count:
-                pending.append(pool.submit(weigh_bough, tree, number))
-            if number >= jobs and (bough := pending.popleft().result()):
-                status.show(f"{(number - jobs) / count:.0%}")
-                yield bough
 
 
 class _Tally:
@@ -131,6 +118,17 @@ class _Tally:
         log_weights = np.append(self.best_weights, bough.log_weights[leaves])
         order = np.lexsort([subsets, -log_weights])[: self.models]
         self.best, self.best_weights = subsets[order], log_weights[order]
+
+
+def _boughs(tree: Tree, jobs: int) -> Generator[Bough, None, None]:
+    """Only a few are under way at a time, which bounds memory and the wait after Ctrl-C."""
+    count = 1 << tree.decided
+    tasks = ((tree, number) for number in range(count))
+    with open_pool(jobs) as pool, StatusLine("Enumerating") as status:
+        for number, bough in enumerate(in_order(pool, weigh_bough, tasks, ahead=1)):
+            if bough:
+                status.show(f"{number / count:.0%}")
+                yield bough
 
 
 def _unpack(subsets: np.ndarray, count: int) -> np.ndarray:
