@@ -5,9 +5,10 @@ import re
 
 import numpy as np
 
+from gamete.core.elements import WHOLE_NAMES
 from gamete.core.errors import InputError
 from gamete.core.result import Draws
-from gamete.formats.coda_chains import WHOLE_NAMES, Chains
+from gamete.formats.coda_chains import Chains
 
 MAX_VALUES = 500_000_000
 _OTHERS = "other_parameters"

@@ -1,11 +1,11 @@
 """Quantities to average over the models: those that they share, and any that the user defines."""
 
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from gamete.core.elements import name_elements
 from gamete.core.errors import InputError, suggest
 from gamete.core.result import Draws, Result
 from gamete.inference.averaging import average_summaries, mixture_quantiles
@@ -48,16 +48,11 @@ def evaluate(quantity: Quantity, results: Mapping[str, Result]) -> list[np.ndarr
 
 
 def _elements(draws: Draws | None) -> dict[str, np.ndarray]:
-    """[chain, draw] for each element, named as in a summary: b, m[2,3], beta[g3]."""
     if draws is None:
         return {}
-    elements = {}
+    elements: dict[str, np.ndarray] = {}
     for name, (dims, values) in draws.variables.items():
-        own = zip(dims[2:], values.shape[2:], strict=True)
-        labels = itertools.product(*(draws.coords.get(dim, range(1, n + 1)) for dim, n in own))
-        for index, label in zip(np.ndindex(values.shape[2:]), labels, strict=True):
-            element = f"{name}[{','.join(map(str, label))}]" if label else name
-            elements[element] = values[:, :, *index]
+        elements |= name_elements(name, dims, values, draws.coords)
     return elements
 
 

@@ -1,19 +1,17 @@
 """Chains by parameter, whatever they came from: CODA files, a result or plain arrays."""
 
-import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from gamete.core.elements import name_elements
 from gamete.core.errors import InputError
 from gamete.core.result import Draws, Result
 from gamete.core.sources import Source
 from gamete.report.words import listing
 
-# Along this dimension of `Draws`, each label is a parameter's whole name.
-WHOLE_NAMES = "parameter_name"
 _MANY_CHAINS = 64  # more than this, and than the draws, means that the axes are swapped
 
 
@@ -100,7 +98,7 @@ def _of_arrays(arrays: dict[str, np.ndarray]) -> Chains:
         raise InputError(f"The arrays must agree in chains and draws, but have {found}.")
     elements: dict[str, np.ndarray] = {}
     for name, values in arrays.items():
-        own = _elements(name, ("",) * values.ndim, values, {})
+        own = name_elements(name, ("",) * values.ndim, values, {})
         if twice := own.keys() & elements.keys():
             raise InputError(f"{min(twice)} is given twice: alone, and in its array.")
         elements |= own
@@ -109,7 +107,7 @@ def _of_arrays(arrays: dict[str, np.ndarray]) -> Chains:
 
 def _of_draws(draws: Draws) -> Chains:
     arrays = {
-        name: _elements(name, dims, np.asarray(values, float), draws.coords)
+        name: name_elements(name, dims, np.asarray(values, float), draws.coords)
         for name, (dims, values) in draws.variables.items()
     }
     if "draw" in draws.coords:
@@ -149,17 +147,3 @@ def _numbered(elements: dict[str, np.ndarray]) -> Chains:
         raise InputError("There are no parameters. Give at least one array [chain, draw].")
     iterations = np.arange(1, next(iter(elements.values())).shape[1] + 1)
     return Chains(elements, dict.fromkeys(elements, iterations))
-
-
-def _elements(
-    name: str, dims: tuple[str, ...], values: np.ndarray, coords: Mapping[str, list]
-) -> dict[str, np.ndarray]:
-    """[chain, draw] for each element, named as in a summary: b, m[2,3], beta[g3]."""
-    if values.ndim == 2:
-        return {name: values}
-    own = zip(dims[2:], values.shape[2:], strict=True)
-    labels = itertools.product(*(coords.get(dim, range(1, size + 1)) for dim, size in own))
-    names = (",".join(map(str, label)) for label in labels)
-    if dims[2] != WHOLE_NAMES:
-        names = (f"{name}[{label}]" for label in names)
-    return dict(zip(names, np.moveaxis(values.reshape(*values.shape[:2], -1), 2, 0), strict=True))
