@@ -24,7 +24,14 @@ from gamete.formats.columns import (
     table_columns,
 )
 from gamete.formats.lone_column import is_value
-from gamete.formats.spellings import SEX_NAMES, SEXES, may_name_ids, names_ids, plain_name
+from gamete.formats.spellings import (
+    SEX_NAMES,
+    SEXES,
+    match_name,
+    may_name_ids,
+    names_ids,
+    plain_name,
+)
 from gamete.formats.table import TableSource, main_table, read_tables, table_name
 
 _FEWEST_COUNTED = 8
@@ -79,10 +86,7 @@ class DataTable:
 
     def match(self, name: str) -> str:
         """The column that this spells, in any letter case if that leaves no doubt."""
-        if name in self._index:
-            return name
-        alike = [known for known in self._index if known.casefold() == name.casefold()]
-        return alike[0] if len(alike) == 1 else name
+        return match_name(name, self._index) or name
 
     def require(self, name: str, advice: str = "") -> None:
         if name not in self._index:

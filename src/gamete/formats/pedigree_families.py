@@ -16,6 +16,7 @@ from gamete.formats.genotype_table import TableGenotypes, doubt_markers, marker_
 from gamete.formats.pedigree_join import describe_cell
 from gamete.formats.pedigree_links import Links
 from gamete.formats.pedigree_sheet import PARENTS, Sheet
+from gamete.formats.spellings import match_name
 from gamete.formats.table import ABSENT
 from gamete.genetics.calls import Genotypes
 from gamete.genetics.pedigree import Pedigree
@@ -80,9 +81,8 @@ class Families:
         if name in self._columns:
             return name
         known = [*self._columns, *self._states]
-        alike = [other for other in known if other.casefold() == name.strip().casefold()]
-        if len(alike) == 1:
-            return alike[0]
+        if (found := match_name(name.strip(), known)) is not None:
+            return found
         files = " with ".join(sheet.name for sheet in self._sheets)
         advice = suggest(name, known[:MOST_SUGGESTED_FROM])
         raise InputError(f"{files} has no column {name!r}. {advice}")

@@ -1,6 +1,7 @@
 """How people spell sexes, yes and no, IDs, and the names of columns that hold IDs or dates."""
 
 import re
+from collections.abc import Callable, Collection
 
 # All in lower case.
 FEMALE_WORDS = ("f", "fem", "female", "woman", "girl", "\N{FEMALE SIGN}")
@@ -31,6 +32,17 @@ _EXPONENT = re.compile(r"[1-9](\.\d{1,14})?e\+?(0?\d|1[0-4])")
 
 def plain_name(name: str) -> str:
     return _PUNCTUATION.sub("", name).casefold()
+
+
+def match_name(
+    name: str, known: Collection[str], fold: Callable[[str], str] = str.casefold
+) -> str | None:
+    """The known name that this spells, in any letter case if that leaves no doubt."""
+    if name in known:
+        return name
+    folded = fold(name)
+    alike = [other for other in known if fold(other) == folded]
+    return alike[0] if len(alike) == 1 else None
 
 
 def names_ids(name: str) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError, Problems, suggest
 from gamete.core.options import Names, split_names
+from gamete.formats.spellings import match_name
 from gamete.genetics.cross import Cross
 
 TRANSFORMS = ("none", "log", "rank")
@@ -39,14 +40,6 @@ class Trait:
     notes: tuple[str, ...]
 
 
-def _match(name: str, known: Sequence[str]) -> str | None:
-    """The known name that this one spells, in any letter case if that leaves no doubt."""
-    if name in known:
-        return name
-    alike = [candidate for candidate in known if candidate.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else None
-
-
 def name_traits(cross: Cross, pheno: Names, covariates: Covariates) -> tuple[list[str], bool]:
     """The traits named; or by default or for `all`, every numeric column that is no covariate.
 
@@ -64,7 +57,7 @@ def name_traits(cross: Cross, pheno: Names, covariates: Covariates) -> tuple[lis
 
     names, problems = [], _problems(cross)
     for name in wanted:
-        match = name if name in numeric else _match(name, columns)
+        match = name if name in numeric else match_name(name, columns)
         if match is None:
             problems.add("unknown traits", f"There is no trait {name!r}. {suggest(name, numeric)}")
         elif match not in numeric:
@@ -98,7 +91,7 @@ def code_words(cross: Cross, pheno: Names) -> Cross:
     """Turn each named trait of two words, such as yes and no, into 0 and 1."""
     table, notes = cross.phenotypes, list(cross.notes)
     columns = list(table.columns)
-    for name in filter(None, (_match(name, columns) for name in split_names(pheno, columns))):
+    for name in filter(None, (match_name(name, columns) for name in split_names(pheno, columns))):
         if not pd.api.types.is_numeric_dtype(table[name]):
             codes, words = pd.factorize(table[name].str.casefold(), sort=True)
             if len(words) == 2:
@@ -118,7 +111,7 @@ def choose_covariates(cross: Cross, covar: Names, interact: Names = None) -> Cov
     columns: dict[str, np.ndarray] = {}
     names, pinned, interacting = [], [], []
     for name in wanted:
-        match = _match(name, available) or _match(name, markers)
+        match = match_name(name, available) or match_name(name, markers)
         if match is None:
             raise InputError(
                 f"There is no covariate or marker {name!r}. {suggest(name, available + markers)}"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError, suggest
 from gamete.formats.columns import repeats
-from gamete.formats.spellings import may_name_ids
+from gamete.formats.spellings import match_name, may_name_ids
 from gamete.ising.inputs.coding import code_values
 from gamete.ising.inputs.sheet import Sheet, distinct
 
@@ -97,13 +97,10 @@ def _split_names(text: str, header: list[str]) -> list[str]:
 
 def _find(sheet: Sheet, name: str, option: str) -> int:
     name, header = " ".join(str(name).split()), sheet.header
-    if name and name in header:
-        return header.index(name)
-    alike = [k for k, known in enumerate(header) if known and known.casefold() == name.casefold()]
-    if len(alike) != 1:
+    if not (found := match_name(name, header)):
         advice = suggest(name, filter(None, header))
         raise InputError(f"{sheet.problems.subject} has no column {name!r} for {option}. {advice}")
-    return alike[0]
+    return header.index(found)
 
 
 def _is_id(sheet: Sheet, column: int) -> bool:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gamete.core.errors import InputError, suggest
-from gamete.formats.spellings import plain_name
+from gamete.formats.spellings import match_name, plain_name
 from gamete.mixed.model import MATERNAL
 
 ANIMAL, PERMANENT, RESIDUAL, COVARIANCE = "animal", "permanent", "residual", "cov"
@@ -49,9 +49,8 @@ class Layout(NamedTuple):
         for spelling in spellings:
             if spelling == RESIDUAL:
                 return self.residuals
-            alike = [other for other in known if other.casefold() == spelling.casefold()]
-            if spelling in alike or len(alike) == 1:
-                return [spelling] if spelling in alike else alike
+            if (found := match_name(spelling, known)) is not None:
+                return [found]
         if plain_name(name) in ("h2", "heritability"):
             raise InputError(
                 f"{option} takes variances, not {name}. With h2 = 0.3 and a phenotypic variance of "

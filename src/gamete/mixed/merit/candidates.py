@@ -13,7 +13,7 @@ from gamete.core.sources import Source
 from gamete.formats.columns import plain_integer
 from gamete.formats.spellings import ID_NAMES, SEXES, TRUTHS, plain_name
 from gamete.formats.table import read_tables
-from gamete.mixed.merit.labels import MOST_SEARCHED, match_name, sort_levels
+from gamete.mixed.merit.labels import MOST_SEARCHED, match_label, sort_levels
 from gamete.mixed.study import Study
 from gamete.report.words import listing
 
@@ -102,7 +102,7 @@ def _column(name: str, study: Study) -> pd.Series:
     assert study.individuals is not None
     columns = {str(key): column for key, column in study.individuals.items()}
     columns |= study.candidate_columns
-    if (found := match_name(name, columns)) is None:
+    if (found := match_label(name, columns)) is None:
         raise InputError(
             f"--candidates names {name!r}, which is no column. {suggest(name, columns)}"
         )
@@ -114,7 +114,7 @@ def _meets(column: pd.Series, name: str, values: tuple[str, ...]) -> np.ndarray:
     levels = [plain_integer(str(level)) for level in distinct]
     wanted = []
     for value in values:
-        found = match_name(value, levels) or match_name(_respell(value, column), levels)
+        found = match_label(value, levels) or match_label(_respell(value, column), levels)
         if found is None and value.casefold() == _LAST and levels:
             found = levels[-1]
         if found is None:

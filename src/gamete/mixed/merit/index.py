@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import InputError, suggest
-from gamete.mixed.merit.labels import match_name
+from gamete.mixed.merit.labels import match_label
 from gamete.mixed.merit.polynomials import Polynomial, read_polynomial, write_polynomial
 
 Merit = str | Mapping[str, float] | pd.Series | Sequence[Any] | np.ndarray | None
@@ -144,7 +144,7 @@ def _name_weights(weights: Weights, effects: list[str], traits: int) -> Polynomi
 
 
 def _find(name: str, effects: list[str]) -> int:
-    if (found := match_name(name, effects)) is None:
+    if (found := match_label(name, effects)) is None:
         raise InputError(
             f"The merit names {name!r}, which has no breeding values in this model. "
             f"{suggest(name, effects)} {_FORMS}"

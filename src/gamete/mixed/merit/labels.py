@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.formats.data_table import DataTable
+from gamete.formats.spellings import match_name
 from gamete.mixed.model import DIRECT, Term
 from gamete.mixed.study import Study
 
@@ -23,11 +24,9 @@ def name_effect(role: str, trait: str) -> str:
     return trait if role == DIRECT else f"{role}({trait})"
 
 
-def match_name(name: str, known: Iterable[str]) -> str | None:
+def match_label(name: str, known: Iterable[str]) -> str | None:
     """The known name that this spells, in any case and spacing if that leaves no doubt."""
-    names, folded = list(known), _fold(name)
-    alike = [name] if name in names else [other for other in names if _fold(other) == folded]
-    return alike[0] if len(alike) == 1 else None
+    return match_name(name, list(known), _fold)
 
 
 def sort_levels(column: pd.Series) -> tuple[np.ndarray, list[Any]]:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from gamete.core.errors import InputError, suggest
 from gamete.mixed.merit.combinations import Combinations
 from gamete.mixed.merit.contrasts import FORMS, Contrast, Contrasts
-from gamete.mixed.merit.labels import MOST_SEARCHED, match_name
+from gamete.mixed.merit.labels import MOST_SEARCHED, match_label
 from gamete.mixed.model import DIRECT
 from gamete.mixed.study import Coefficient, Study
 from gamete.report.words import listing
@@ -96,7 +96,7 @@ class _Finder:
             return self._find_level(self._terms[genetic].component.name, reference)
         name, _, inside = reference.removesuffix("]").partition("[")
         name, known = name.strip().strip("'\"`"), [_FIXED, *self._owners]
-        if (owner := match_name(name, known)) is None:
+        if (owner := match_label(name, known)) is None:
             raise LookupError(f"there is no term {name!r}. {suggest(name, known)}")
         return (
             self._find_coefficient(inside) if owner == _FIXED else self._find_level(owner, inside)
@@ -107,7 +107,7 @@ class _Finder:
         everything = [*study.coefficients, *study.aliased, *study.references]
         for trait, name in self._readings(_FIXED, inside):
             own = {c.name: k for k, c in enumerate(everything) if c.trait == study.traits[trait]}
-            if (found := match_name(name, own)) is None:
+            if (found := match_label(name, own)) is None:
                 continue
             is_reference = own[found] >= len(everything) - len(study.references)
             return None if is_reference else (0, own[found])
@@ -130,7 +130,7 @@ class _Finder:
         for comma in (place for place, char in enumerate(inside) if char == ","):
             before, after = inside[:comma], inside[comma + 1 :]
             for name, label in ((before, after), (after, before)):
-                if (trait := match_name(name, traits)) is not None:
+                if (trait := match_label(name, traits)) is not None:
                     readings.append((traits.index(trait), label))
         if not readings:
             label = inside.rpartition(",")[2].strip()
