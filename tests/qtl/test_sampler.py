@@ -8,6 +8,7 @@ import pytest
 from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import RunSettings, run_chains
 from gamete.qtl.chain import QtlChain
+from gamete.qtl.covariates import choose_covariates
 from gamete.qtl.model import build_model
 from gamete.qtl.polygenic import polygenic_kinship
 from gamete.qtl.priors import Priors
@@ -16,7 +17,6 @@ from gamete.qtl.responses import Request, read_response
 from gamete.qtl.sampler.jumps import ALONE
 from gamete.qtl.simulation import Qtl, draw_cross
 from gamete.qtl.sites import build_sites
-from gamete.qtl.traits import choose_covariates
 from tests.harness import assert_close, slow, z_scores
 from tests.qtl.enumeration import exact_posterior, sampled_statistics
 from tests.qtl.joint import JointDistribution

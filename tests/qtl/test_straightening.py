@@ -7,12 +7,12 @@ import gamete
 from gamete.genetics.designs import BB
 from gamete.genetics.hmm import MarkerModel
 from gamete.qtl.censoring import rank_levels
+from gamete.qtl.covariates import choose_covariates
 from gamete.qtl.model import build_model
 from gamete.qtl.priors import Priors
 from gamete.qtl.responses import Request, read_response
 from gamete.qtl.sites import build_sites
 from gamete.qtl.straightening import straighten
-from gamete.qtl.traits import choose_covariates
 from tests.qtl.fitting import assert_found, fit, simulate, sure_loci, with_columns
 
 

@@ -13,6 +13,7 @@ from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import count_jobs
 from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.qtl.bic.fit import TABLES as BIC_TABLES
+from gamete.qtl.covariates import choose_covariates
 from gamete.qtl.failures import Failure
 from gamete.qtl.fit import TraitFit
 from gamete.qtl.inputs import CrossSource, describe_cross, open_cross, stack_tables
@@ -24,7 +25,7 @@ from gamete.qtl.responses import Request, read_responses
 from gamete.qtl.result import QtlResult
 from gamete.qtl.sites import build_sites
 from gamete.qtl.spreading import Plan, fit_traits
-from gamete.qtl.traits import choose_covariates, code_words, refuse_failed
+from gamete.qtl.traits import code_words, refuse_failed
 
 
 @resumable

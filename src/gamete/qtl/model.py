@@ -7,12 +7,13 @@ import numpy as np
 from gamete.qtl.censoring import complete_normal, sides
 from gamete.qtl.coarse import CoarseScan, scan_coarsely
 from gamete.qtl.coding import Coding, code_effects
+from gamete.qtl.covariates import Covariates
 from gamete.qtl.polygenic import Polygenic, decompose
 from gamete.qtl.priors import Priors
 from gamete.qtl.responses import Response
 from gamete.qtl.sampler.state import EXACT, Model, padded
 from gamete.qtl.sites import Sites
-from gamete.qtl.traits import Covariates, Trait
+from gamete.qtl.traits import Trait
 
 
 @dataclass(frozen=True, eq=False)

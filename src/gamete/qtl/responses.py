@@ -8,18 +8,12 @@ import pandas as pd
 from scipy.special import ndtri
 
 from gamete.core.errors import InputError, choose, suggest
+from gamete.core.options import Names
 from gamete.genetics.cross import Cross
 from gamete.qtl.censoring import rank_levels, sides
+from gamete.qtl.covariates import Covariates
 from gamete.qtl.sampler.state import ABOVE, BELOW, EXACT
-from gamete.qtl.traits import (
-    TRANSFORMS,
-    Covariates,
-    Names,
-    Trait,
-    name_traits,
-    prepare_trait,
-    refuse_unusable,
-)
+from gamete.qtl.traits import TRANSFORMS, Trait, name_traits, prepare_trait, refuse_unusable
 
 KINDS = ("normal", "binary", "ordinal", "censored")
 _MOST_CATEGORIES = 30

@@ -11,6 +11,7 @@ from gamete.inference.chains import RunSettings, count_jobs
 from gamete.inference.cluster import open_pool
 from gamete.inference.progress import StatusLine
 from gamete.qtl.bic.fit import fit_by_bic
+from gamete.qtl.covariates import Covariates
 from gamete.qtl.failures import Failure, attempt
 from gamete.qtl.finished import keep_fit, recall_fit
 from gamete.qtl.fit import TraitFit, fit_trait
@@ -19,7 +20,6 @@ from gamete.qtl.priors import Priors
 from gamete.qtl.responses import Response
 from gamete.qtl.sites import Sites
 from gamete.qtl.straightening import straighten
-from gamete.qtl.traits import Covariates
 
 _TRAITS_A_THREAD = 4  # with fewer, the last trait would leave the other threads idle too long
 _MANY_TRAITS, _DRAWS_OF_MANY = 20, 500  # the latter for each chain

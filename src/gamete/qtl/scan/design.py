@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gamete.genetics.cross import Cross
+from gamete.qtl.covariates import Covariates
 from gamete.qtl.scan.algebra import span_basis
 from gamete.qtl.scan.regions import Region
-from gamete.qtl.traits import Covariates
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import DEFAULT_SEED, count_jobs
 from gamete.inference.cluster import open_pool
 from gamete.inference.progress import StatusLine
+from gamete.qtl.covariates import choose_covariates
 from gamete.qtl.failures import Failure
 from gamete.qtl.inputs import CrossSource, describe_cross, open_cross, stack_tables
 from gamete.qtl.scan.crew import Crew
@@ -36,7 +37,7 @@ from gamete.qtl.scan.result import ScanResult
 from gamete.qtl.scan.single import scan_loci
 from gamete.qtl.scan.summary import TABLES, Summaries, add_pairs, leave_out, summarise
 from gamete.qtl.selective import is_selective, typing_strata
-from gamete.qtl.traits import TRANSFORMS, choose_covariates, code_words, refuse_failed
+from gamete.qtl.traits import TRANSFORMS, code_words, refuse_failed
 
 _MOST_PERMUTATIONS = 1_000_000
 _FEW_TRAITS, _FEW_POINTS, _MOST_POINTS = 10, 250_000, 10_000_000

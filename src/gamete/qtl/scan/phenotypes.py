@@ -5,16 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gamete.core.errors import InputError, choose
+from gamete.core.options import Names
 from gamete.genetics.cross import Cross
-from gamete.qtl.traits import (
-    LARGEST,
-    Covariates,
-    Names,
-    name_traits,
-    normal_scores,
-    prepare_trait,
-    refuse_unusable,
-)
+from gamete.qtl.covariates import Covariates
+from gamete.qtl.traits import LARGEST, name_traits, normal_scores, prepare_trait, refuse_unusable
 
 MODELS = {name: name for name in ("normal", "binary", "rank", "two-part")}
 MODELS |= {"ordinal": "rank", "censored": "two-part"}
