@@ -8,7 +8,7 @@ import numpy as np
 from gamete.core.errors import InputError
 from gamete.core.options import Names, split_names
 from gamete.family.markers import marker_names
-from gamete.formats.data_table import doubt_levels
+from gamete.formats.factors import doubt_levels
 from gamete.formats.pedigrees import Families
 from gamete.report.words import counted, listing
 

@@ -9,7 +9,8 @@ import pandas as pd
 from gamete.core.errors import InputError
 from gamete.formats.bugs_entries import Allowance, Entry, factor_entry
 from gamete.formats.bugs_objects import read_object
-from gamete.formats.data_table import DataTable, Factor
+from gamete.formats.data_table import DataTable
+from gamete.formats.factors import Factor
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 

@@ -1,11 +1,8 @@
 """A plain table of data: a header, then a row for each observation."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,33 +14,19 @@ from gamete.formats.columns import (
     find_sentinels,
     is_mostly_numbers,
     plain_integer,
-    read_factor,
     read_numbers,
     read_plain_numbers,
     repeats,
     table_columns,
 )
+from gamete.formats.factors import Factor, column_factor
 from gamete.formats.lone_column import is_value
-from gamete.formats.spellings import (
-    SEX_NAMES,
-    SEXES,
-    match_name,
-    may_name_ids,
-    names_ids,
-    plain_name,
-)
+from gamete.formats.spellings import match_name, may_name_ids, names_ids
 from gamete.formats.table import TableSource, main_table, read_tables, table_name
 
 _FEWEST_COUNTED = 8
 _ALL = slice(None)
 _DOSE_SENTINELS = (-1, 9)
-_NO_CALLS = {"./.", ".|.", "nn", "00", "nc", "--", "?", "??"}
-_DIGITS = re.compile(r"(\d{1,18})")
-
-
-class Factor(NamedTuple):
-    codes: np.ndarray  # [row]: an index into `levels`, or -1 if missing
-    levels: list[str]
 
 
 class DataTable:
@@ -224,66 +207,5 @@ class DataTable:
             self.notes.append(f"Ignored what has no name in the header: {', '.join(unnamed[:5])}.")
 
 
-def column_factor(column: Column) -> Factor:
-    which, distinct = column.distinct()
-    codes, texts = read_factor(distinct).factorize()
-    labels = [plain_integer(text) for text in texts]
-    factor = Factor(codes[which], labels)
-    if plain_name(column.name) in SEX_NAMES:
-        counts = np.bincount(factor.codes + 1, minlength=len(labels) + 1)[1:]
-        by_count = [label for _, label in sorted(zip(counts, labels, strict=True))]
-        factor = respell(column.name, factor, by_count)
-    return recode(factor, sorted(set(factor.levels), key=_natural_order))
-
-
-def respell(name: str, factor: Factor, spellings: list[str]) -> Factor:
-    """In a column of sexes, M, male and Male all become the last of `spellings` for that sex."""
-    if plain_name(name) not in SEX_NAMES:
-        return factor
-    chosen = {SEXES.get(text.casefold(), text): text for text in spellings}
-    levels = [chosen.get(SEXES.get(text.casefold(), text), text) for text in factor.levels]
-    return factor._replace(levels=levels)
-
-
-def doubt_levels(name: str, factor: Factor) -> list[str]:
-    """Sentences on levels that may be slips. Genotypes such as Aa and aa do differ only in case."""
-    plain = [unicodedata.normalize("NFKC", level).casefold().rstrip(".") for level in factor.levels]
-    doubts = [
-        f"{name} has both {factor.levels[first]!r} and {factor.levels[again]!r}, as separate "
-        "levels. If they are one, spell it one way."
-        for first, again in repeats(plain)
-        if len(plain[first]) != 2
-    ]
-    doubts += [
-        f"{name} has {level!r}, read as a level: NA means missing."
-        for level, spelling in zip(factor.levels, plain, strict=True)
-        if {spelling, level} & _NO_CALLS and not {"NM", "MN"} & set(factor.levels)
-    ]
-    doubts += [
-        f"{name} has both {level!r} and {level[::-1]!r}, as separate levels. If they are one "
-        "genotype, spell it one way."
-        for level in factor.levels
-        if len(level) <= 3 and level[0].isalpha() and level < level[::-1] in factor.levels
-    ]
-    alone = np.flatnonzero(np.bincount(factor.codes) == 1)
-    if len(alone) and not doubts:
-        more = f", as do {len(alone) - 1:,} more of its levels" * (len(alone) > 1)
-        level = factor.levels[alone[0]]
-        doubts.append(f"{level!r} in {name} has a single row{more}. Check the spelling.")
-    return doubts[:1]
-
-
 def _is_dose(values: np.ndarray, code: int) -> bool:
     return set(pd.unique(values[~np.isnan(values)]).tolist()) == {0, 1, 2, code}
-
-
-def recode(factor: Factor, levels: list[str]) -> Factor:
-    """On other levels. What is not among them becomes missing."""
-    index = {level: code for code, level in enumerate(levels)}
-    codes = np.array([*(index.get(level, -1) for level in factor.levels), -1])
-    return Factor(codes[factor.codes], levels)
-
-
-def _natural_order(level: str) -> tuple[list[str | int], str]:
-    parts = _DIGITS.split(level.casefold())
-    return [int(part) if k % 2 else part for k, part in enumerate(parts)], level

@@ -10,8 +10,9 @@ import numpy as np
 
 from gamete.core.errors import InputError, suggest
 from gamete.formats.columns import repeats
-from gamete.formats.data_table import DataTable, Factor, doubt_levels, recode, respell
+from gamete.formats.data_table import DataTable
 from gamete.formats.expressions import FACTOR, Expression, columns_in, evaluate, is_factor
+from gamete.formats.factors import Factor, doubt_levels, recode, respell
 from gamete.formats.formula import Formula, Term, term_name
 
 INTERCEPT = "Intercept"

@@ -10,7 +10,7 @@ import pandas as pd
 from gamete.core.errors import InputError, Problems, suggest
 from gamete.core.sources import Source
 from gamete.formats.columns import Column, is_mostly_numbers, read_numbers
-from gamete.formats.data_table import Factor, column_factor
+from gamete.formats.factors import Factor, column_factor
 from gamete.formats.genotype_alleles import MOST_SUGGESTED_FROM
 from gamete.formats.genotype_table import TableGenotypes, doubt_markers, marker_columns
 from gamete.formats.pedigree_join import describe_cell

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError, Problems
 from gamete.formats.columns import Column, find_sentinels, read_plain_numbers
-from gamete.formats.data_table import Factor
+from gamete.formats.factors import Factor
 from gamete.formats.genotype_table import doubt_markers, marker_columns
 from gamete.formats.pedigree_families import Families
 from gamete.formats.pedigree_faults import sound_pedigree

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import InputError, Problems, suggest
-from gamete.formats.data_table import DataTable, Factor
+from gamete.formats.data_table import DataTable
 from gamete.formats.dates import SERIALS_NOTE, from_serials
+from gamete.formats.factors import Factor
 from gamete.formats.pedigree_states import read_sexes
 from gamete.formats.spellings import names_dates
 from gamete.formats.table import ABSENT

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gamete.core.errors import InputError
-from gamete.formats.data_table import Factor
+from gamete.formats.factors import Factor
 from gamete.formats.formula import Formula, Term, term_name
 from gamete.formats.model_matrix import INTERCEPT, Values, part_name, require_distinct
 from gamete.mixed.inputs.span import Span

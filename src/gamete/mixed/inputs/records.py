@@ -7,8 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gamete.core.errors import InputError
-from gamete.formats.data_table import DataTable, Factor, doubt_levels, recode
+from gamete.formats.data_table import DataTable
 from gamete.formats.expressions import columns_in, is_factor
+from gamete.formats.factors import Factor, doubt_levels, recode
 from gamete.formats.formula import Formula
 from gamete.formats.model_matrix import describe_missing, evaluate_all
 from gamete.mixed.inputs.codes import MISSING_CODES, blank_missing_codes, coded_variables

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError, suggest
 from gamete.core.sources import Source
-from gamete.formats.data_table import Factor, doubt_levels, recode
+from gamete.formats.factors import Factor, doubt_levels, recode
 from gamete.formats.pedigree_sheet import PARENTS, find_roles
 from gamete.mixed.inputs.codes import MISSING_CODES
 from gamete.mixed.inputs.definite import semi_definite

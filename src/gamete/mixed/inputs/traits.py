@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gamete.core.errors import InputError, choose, suggest
-from gamete.formats.data_table import Factor, recode
+from gamete.formats.factors import Factor, recode
 from gamete.mixed.inputs.fixed import LARGEST
 from gamete.mixed.inputs.records import Records, Trait
 from gamete.report.words import listing
