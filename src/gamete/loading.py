@@ -27,8 +27,8 @@ _CLASSES = {
     "risk": "risk.result.RiskResult",
     "scan": "qtl.scan.result.ScanResult",
     "select": "selection.result.SelectionResult",
-    "simulated-cross": "qtl.simulated.SimulatedCross",
-    "simulated-families": "family.simulated.SimulatedFamilies",
+    "simulated-cross": "qtl.simulated_result.SimulatedCross",
+    "simulated-families": "family.simulated_result.SimulatedFamilies",
     "simulated-herd": "mixed.simulated_result.SimulatedHerd",
 }
 
