@@ -106,7 +106,7 @@ def test_a_users_file_is_never_overwritten(folder, tmp_path, name, over_a_result
     with pytest.raises(InputError, match=f"{name}.*will not overwrite"):
         save(toy(2), folder, {"report.html": ""})
     with pytest.raises(InputError, match=name):
-        check_writable(folder, [name])
+        check_writable(folder, ["loci"])
     assert contents(folder) == before
 
 

@@ -14,7 +14,7 @@ from gamete.changepoint.result import ChangepointResult
 from gamete.core.errors import InputError, choose, require_range
 from gamete.core.options import Pair, read_pair
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.formats.dates import DATE_ORDERS
 from gamete.formats.series import SeriesSource, open_table
 from gamete.inference.chains import RunSettings
@@ -62,8 +62,7 @@ def find_changepoints(
         date_order = choose("--date-order", date_order, DATE_ORDERS)
     if example == (table is not None):
         raise InputError("Give either a table or --example.")
-    if out is not None:
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
+    check_writable(out, TABLES)
     chromosome = None if chr is None else str(chr)
     layout = Layout(column, count, exposure, start, end, date_order, dispersion, chromosome)
     if example:

@@ -5,11 +5,11 @@ from gamete.coda.example import example_chains
 from gamete.coda.inputs import Given, open_chains
 from gamete.coda.options import Options, Shares, narrow, read_precision, read_windows
 from gamete.coda.result import CodaResult
-from gamete.coda.summary import TABLE_FILES, describe
+from gamete.coda.summary import TABLES, describe
 from gamete.core.errors import InputError, require_range
 from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.core.threads import one_blas_thread
 from gamete.formats import coda_writer
 from gamete.formats.coda import Address
@@ -47,8 +47,7 @@ def diagnose(
     )
     if example == (files is not None):
         raise InputError("Give either CODA files or a saved result, or else --example.")
-    if out is not None:
-        check_writable(out, [REPORT, POSTERIOR, *TABLE_FILES])
+    check_writable(out, TABLES)
 
     given = example_chains(seed) if files is None else files
     chains = narrow(open_chains(given, more, out), monitor, int(warmup))

@@ -11,7 +11,7 @@ from gamete.coda.options import Options
 from gamete.coda.verdict import doubts, shortfall_of, slowest_first, verdict
 from gamete.formats.coda_chains import Chains
 
-TABLE_FILES = ("parameters.csv", "chains.csv", "autocorrelations.csv", "correlations.csv")
+TABLES = ("parameters", "chains", "autocorrelations", "correlations")
 _BY_CHAIN = {
     "raftery_lewis": ["burn_in", "total", "dependence"],
     "heidelberger_welch": [

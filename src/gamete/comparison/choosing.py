@@ -9,10 +9,10 @@ import numpy as np
 from gamete.comparison.inputs import require_same_data
 from gamete.comparison.ranking import weigh_evidence
 from gamete.comparison.result import ComparisonResult
-from gamete.comparison.summary import TABLE_FILES, summarise_fits, tabulate
+from gamete.comparison.summary import TABLES, summarise_fits, tabulate
 from gamete.core.errors import InputError
 from gamete.core.result import Draws, Provenance, Result, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.inference.evidence import ModelPrior, prior_probabilities, require_shared_flat_priors
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.observations import describe_data
@@ -46,8 +46,7 @@ def choose_model(
     run = read_sampling(sampling)
     names = _name_models(models, jumps)
     probabilities = prior_probabilities(prior, names)
-    if out is not None:
-        check_writable(out, [REPORT, POSTERIOR, *TABLE_FILES])
+    check_writable(out, TABLES)
     budget = Budget(for_functions(run, models, jumps or ()))
     for model in models:
         check_outputs(model, budget.rng)

@@ -6,11 +6,11 @@ from os import PathLike
 from gamete.comparison.inputs import Fits, flat_parameters, open_results, require_comparable
 from gamete.comparison.ranking import weigh_evidence
 from gamete.comparison.result import ComparisonResult
-from gamete.comparison.summary import TABLE_FILES, summarise_fits, tabulate
+from gamete.comparison.summary import TABLES, summarise_fits, tabulate
 from gamete.core.errors import InputError, require_range
 from gamete.core.result import Provenance, plain
 from gamete.core.sources import Source
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.inference.chains import DEFAULT_SEED, count_jobs
 from gamete.inference.evidence import ModelPrior, prior_probabilities
 
@@ -35,8 +35,7 @@ def compare(
     count_jobs(jobs)
     if criteria_only and prior is not None:
         raise InputError("--prior has no effect with --criteria-only. Leave one of them out.")
-    if out is not None:
-        check_writable(out, [REPORT, *TABLE_FILES])
+    check_writable(out, TABLES, draws=False)
     given = [each for each in (results, *more) if each is not None]
     if example:
         if given:

@@ -10,7 +10,7 @@ from gamete.comparison.quantities import average_shared
 from gamete.comparison.ranking import gather_criteria
 from gamete.core.result import Result, plain
 
-TABLE_FILES = ("models.csv", "parameters.csv")
+TABLES = ("models", "parameters")
 
 
 def summarise_fits(

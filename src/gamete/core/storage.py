@@ -50,9 +50,12 @@ def save(
 
 
 def check_writable(
-    folder: str | os.PathLike[str], names: Iterable[str] = (REPORT, POSTERIOR)
+    folder: str | os.PathLike[str] | None, tables: Iterable[str] = (), *, draws: bool = True
 ) -> None:
-    """Fail before a long run if `save` would evidently refuse to write files of these `names`."""
+    """Fail before a long run if `save` would evidently refuse a result with these parts."""
+    if folder is None:
+        return
+    names = [REPORT, *[POSTERIOR] * draws, *(f"{name}.csv" for name in tables)]
     folder = Path(folder).expanduser()
     with _saving_in(folder):
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))

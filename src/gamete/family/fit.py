@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from gamete.core.errors import InputError, choose
 from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.family.joint import fit_jointly
 from gamete.family.markers import read_markers
 from gamete.family.options import Numbers, read_error_model, read_frequencies, refuse_clashes
@@ -74,9 +74,8 @@ def fit_family(
         data, covar = _example(scan), "x" if covar is None else covar
     families = read_pedigree(data, phenotypes=phenotypes, genotypes=genotypes)
     measured = read_phenotypes(families, pheno, covar)
-    if out is not None:
-        names = [*TABLES, *["within_family"] * within_family]
-        check_writable(out, [REPORT] if scan else [REPORT, POSTERIOR, *(f"{x}.csv" for x in names)])
+    names = [*TABLES, *["within_family"] * within_family]
+    check_writable(out, () if scan else names, draws=not scan)
     open_checkpoint(settings, families.sources)
 
     options: dict[str, Any] = {

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from gamete.core.errors import InputError
 from gamete.core.options import Names
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
 from gamete.ising.additions import add_inferences, add_poisson, add_search, require_poisson
 from gamete.ising.coding import BINARY, SPIN, as_spins, read_coding
@@ -50,10 +50,9 @@ def fit_ising(
     method, coding = read_method(method), read_coding(coding)
     if example == (table is not None):
         raise InputError("Give either a table or --example.")
-    if out is not None:
-        asked = {"conditional": given is not None, "sample": sample, "poisson": poisson}
-        names = ["fields", "couplings", *(name for name, wanted in asked.items() if wanted)]
-        check_writable(out, [REPORT, *(f"{name}.csv" for name in names)])
+    asked = {"conditional": given is not None, "sample": sample, "poisson": poisson}
+    names = ["fields", "couplings", *(name for name, wanted in asked.items() if wanted)]
+    check_writable(out, names, draws=False)
     data = read_variables(example_table() if table is None else table, count, columns, id)
     graph, edge_source = read_edges(edges, data.names)
     sources = tuple(source for source in (data.source, edge_source) if source)

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from gamete.core.errors import InputError, choose
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.formats.pedigrees import Families, PedigreeSource
 from gamete.formats.table import TableSource
 from gamete.inference.diagnostics import summarise
@@ -96,8 +96,7 @@ def fit_mixed(
     study, resolved = _with_windows(study, window), request.check(study)
     if folds is not None:
         check_folds(study, folds)
-    if out is not None:
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in _TABLES)])
+    check_writable(out, _TABLES)
     listed = resolved.candidates.sources if resolved.candidates else ()
     open_checkpoint(settings, sources := tuple(dict.fromkeys((*study.sources, *listed))))
 

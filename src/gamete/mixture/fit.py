@@ -10,7 +10,7 @@ import pandas as pd
 from gamete.core.errors import InputError, require_range
 from gamete.core.options import Pair
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.formats.series import SeriesSource
 from gamete.inference.chains import Samples
 from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
@@ -79,9 +79,8 @@ def fit_mixture(
     sampler = choose_sampler(sampler, recording.cells, model)
     if criteria:
         require_assessable(recording)
-    if out is not None:
-        names = _TABLES + ["surface"] * has_surface(model) + ["observations"] * criteria
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in names)])
+    names = _TABLES + ["surface"] * has_surface(model) + ["observations"] * criteria
+    check_writable(out, names)
     open_checkpoint(settings, (trait.table.source,))
 
     judge = partial(describe, model=model, units=units)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamete.core.errors import require_range
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.inference.chains import DEFAULT_SEED, RunSettings
 from gamete.inference.samplers.annealing import STAGES, anneal_model
 from gamete.inference.samplers.budget import Budget
@@ -35,8 +35,7 @@ def anneal(
     require_range("runs", runs, 1, 256)
     require_range("sweeps", sweeps, STAGES, 10**9)
     run = RunSettings(runs, seed=seed, jobs=jobs, max_time=max_time)
-    if out is not None:
-        check_writable(out, [REPORT, "modes.csv", "cooling.csv"])
+    check_writable(out, ["modes", "cooling"], draws=False)
     found = anneal_model(model, sweeps, Budget(for_functions(run, [model])))
 
     modes = [

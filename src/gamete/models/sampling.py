@@ -9,7 +9,7 @@ import numpy as np
 
 from gamete.core.errors import InputError, choose
 from gamete.core.result import Provenance
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.inference.cluster import ClusterError
 from gamete.inference.marginal.estimate import Fit
 from gamete.inference.marginal.evidence import choose_methods, estimate_evidence, fewest_draws
@@ -81,8 +81,7 @@ def sample(
         raise InputError("Give either tempering or sintering, not both.")
     if statistics and model.replicate is None:
         raise InputError("statistics are checked on replicated data. Give the model `replicate`.")
-    if out is not None:
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in TABLES)])
+    check_writable(out, TABLES)
     if methods:
         run = replace(run, fewest_draws=fewest_draws(model, run.chains))
     models = [model] if sintering is None else joined_models(model, sintering)

@@ -7,7 +7,7 @@ from typing import Unpack
 from gamete.core.errors import InputError, choose
 from gamete.core.options import Names, split_names
 from gamete.core.result import Provenance
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.formats.table import TableSource
 from gamete.genetics.hmm import MarkerModel
 from gamete.inference.chains import count_jobs
@@ -74,9 +74,7 @@ def map_qtl(
         request, step = _for_bic(request, kinship, interact), 0.0
     elif delta is not None:
         raise InputError("--delta is for --method bic. Give that too, or use --expected-qtl.")
-    if out is not None:
-        tables = TABLES + BIC_TABLES * by_bic
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in tables)])
+    check_writable(out, TABLES + BIC_TABLES * by_bic)
     data = open_cross(
         cross, example, phenotypes=phenotypes, map=map, design=design, genotypes=genotypes, sex=sex
     )

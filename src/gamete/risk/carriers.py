@@ -9,7 +9,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.formats.pedigrees import Families, read_pedigree
 from gamete.formats.table import TableSource
 from gamete.genetics.pedigree import Pedigree
@@ -67,8 +67,7 @@ def carrier_risk(
     disease = define_disease(**model, penetrance=penetrance, phenocopies=phenocopies)
     assays = define_assays(test, sensitivity, specificity)
     settings = read_sampling(sampling)
-    if out is not None:
-        check_writable(out, [REPORT, "individuals.csv", "couples.csv"])
+    check_writable(out, ["individuals", "couples"], draws=False)
 
     families = read_pedigree(pedigree, phenotypes=phenotypes)
     records = read_records(families, disease, liability, assays, genotype)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from gamete.core.errors import InputError, choose, require_range
 from gamete.core.options import Pair
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import POSTERIOR, REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.formats.data_table import DataTable
 from gamete.formats.model_matrix import code_rows
 from gamete.formats.table import TableSource
@@ -61,9 +61,8 @@ def select_model(
     )
     if example == (table is not None):
         raise InputError("Give either a table or --example.")
-    if out is not None:
-        names = _TABLES + ["predictions"] * (predict is not None) + ["observations"] * criteria
-        check_writable(out, [REPORT, POSTERIOR, *(f"{name}.csv" for name in names)])
+    names = _TABLES + ["predictions"] * (predict is not None) + ["observations"] * criteria
+    check_writable(out, names)
     data = DataTable(example_table() if table is None else table)
     always = [always] if isinstance(always, str) else [str(term) for term in always or ()]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamete.core.errors import require_range
 from gamete.core.result import Provenance, plain
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.family.checking.excess import count_conflicts, find_excess
 from gamete.family.checking.naming import name_conflicts, name_faults, tabulate_conflicts
 from gamete.family.checking.result import PedigreeCheckResult
@@ -34,8 +34,7 @@ def check_pedigree(
     """From what `inspect_pedigree` returns. Neither `seed` nor `jobs` changes anything."""
     require_range("--error-prob", error_prob, 1e-12, 0.25)
     count_jobs(jobs)
-    if out is not None:
-        check_writable(out, [REPORT, *(f"{name}.csv" for name in _TABLES)])
+    check_writable(out, _TABLES, draws=False)
     pedigree, findings = families.pedigree, name_faults(faults)
     genotypes = families.genotypes()
     summary: dict[str, Any] = {

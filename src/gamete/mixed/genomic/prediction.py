@@ -76,8 +76,7 @@ def _open(given: object, out: Folder | None) -> MixedResult:
         raise InputError(
             "Prediction needs a result of gamete mixed with --pedigree or --genotypes. Give one."
         )
-    if out is not None:
-        check_writable(out)
+    check_writable(out)
     return result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gamete.core.options import Names
 from gamete.core.result import Provenance
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.core.threads import one_blas_thread
 from gamete.formats.cross_x import keeping_impossible_calls
 from gamete.formats.table import TableSource
@@ -47,8 +47,7 @@ def check(
     """
     model = MarkerModel(error_prob, map_function)
     fixed_grid(np.zeros(1), step)  # refuses a bad step, even if no marker comes to need the grid
-    if out is not None:
-        check_writable(out, [REPORT, *(f"{name}.csv" for name in TABLES)])
+    check_writable(out, TABLES, draws=False)
     reading = {"design": design, "genotypes": genotypes, "sex": sex}
     with keeping_impossible_calls():
         data = open_cross(cross, example, phenotypes=phenotypes, map=map, **reading)

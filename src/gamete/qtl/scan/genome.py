@@ -12,7 +12,7 @@ import pandas as pd
 from gamete.core.errors import InputError, choose, require_range
 from gamete.core.options import Names, split_names
 from gamete.core.result import Provenance
-from gamete.core.storage import REPORT, check_writable
+from gamete.core.storage import check_writable
 from gamete.core.threads import one_blas_thread
 from gamete.formats.table import TableSource
 from gamete.genetics.cross import Cross
@@ -85,8 +85,7 @@ def scan_genome(
     require_range("--min-lod", min_lod or 0, 0, 1_000_000)
     require_range("--seed", seed, 0, 2**128)
     _check_combination(model, bool(covar), bool(interact), kinship, pairs)
-    if out is not None:
-        check_writable(out, [REPORT, *(f"{name}.csv" for name in TABLES)])
+    check_writable(out, TABLES, draws=False)
     data = open_cross(
         cross, example, phenotypes=phenotypes, map=map, design=design, genotypes=genotypes, sex=sex
     )
