@@ -12,7 +12,7 @@ from gamete.changepoint.posterior.describing import TABLES, describe_fit
 from gamete.changepoint.priors import HeightPrior, Prior
 from gamete.changepoint.result import ChangepointResult
 from gamete.core.errors import InputError, choose, require_range
-from gamete.core.options import Pair, read_pair
+from gamete.core.options import Pair, read_pair, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.dates import DATE_ORDERS
@@ -60,8 +60,7 @@ def find_changepoints(
         require_range("--dispersion", dispersion, 1, 10**9)
     if date_order is not None:
         date_order = choose("--date-order", date_order, DATE_ORDERS)
-    if example == (table is not None):
-        raise InputError("Give either a table or --example.")
+    require_data_or_example(table, example, "a table")
     check_writable(out, TABLES)
     chromosome = None if chr is None else str(chr)
     layout = Layout(column, count, exposure, start, end, date_order, dispersion, chromosome)

@@ -1,4 +1,4 @@
-"""Options that hold names or two numbers, typed as "A,B" or given as a sequence."""
+"""Options that analyses share. Names and pairs are typed as "A,B" or given as a sequence."""
 
 import math
 from collections.abc import Sequence
@@ -35,3 +35,8 @@ def read_pair(option: str, given: Pair, kind: Any) -> Any:
             f"with the {positive} above 0."
         )
     return pair
+
+
+def require_data_or_example(data: object, example: bool, what: str) -> None:
+    if example == (data is not None):
+        raise InputError(f"Give either {what} or --example.")

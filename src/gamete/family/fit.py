@@ -4,8 +4,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
-from gamete.core.errors import InputError, choose
-from gamete.core.options import Names
+from gamete.core.errors import choose
+from gamete.core.options import Names, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.family.joint import fit_jointly
@@ -68,8 +68,7 @@ def fit_family(
     errors_name, errors = read_error_model("none" if calls_as_true else error_model)
     method = "exact" if calls_as_true else method
     polygenic = method == "mcmc" and not (no_polygenic or ignore_pedigree)
-    if example == (data is not None):
-        raise InputError("Give either a pedigree or --example.")
+    require_data_or_example(data, example, "a pedigree")
     if data is None:
         data, covar = _example(scan), "x" if covar is None else covar
     families = read_pedigree(data, phenotypes=phenotypes, genotypes=genotypes)

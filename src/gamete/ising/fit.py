@@ -3,8 +3,7 @@
 from os import PathLike
 from typing import Any, Unpack
 
-from gamete.core.errors import InputError
-from gamete.core.options import Names
+from gamete.core.options import Names, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.inference.options import SamplingOptions, open_checkpoint, read_sampling, resumable
@@ -48,8 +47,7 @@ def fit_ising(
     """
     run = read_sampling(sampling)
     method, coding = read_method(method), read_coding(coding)
-    if example == (table is not None):
-        raise InputError("Give either a table or --example.")
+    require_data_or_example(table, example, "a table")
     asked = {"conditional": given is not None, "sample": sample, "poisson": poisson}
     names = ["fields", "couplings", *(name for name, wanted in asked.items() if wanted)]
     check_writable(out, names, draws=False)

@@ -4,6 +4,7 @@ from os import PathLike
 from typing import Any, Unpack
 
 from gamete.core.errors import InputError, choose
+from gamete.core.options import require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.pedigrees import Families, PedigreeSource
@@ -66,8 +67,7 @@ def fit_mixed(
     settings = read_sampling(sampling)
     method = choose("--method", method, METHODS)
     request = read_request(merit=merit, top=top, candidates=candidates, contrasts=contrasts)
-    if example == (table is not None):
-        raise InputError("Give either a table of records or --example.")
+    require_data_or_example(table, example, "a table of records")
     if table is None:
         table, pedigree, genotypes = _example(with_markers=marker_model is not None)
         formula = "y ~ sex" if formula is None else formula

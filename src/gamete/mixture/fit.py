@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gamete.core.errors import InputError, require_range
-from gamete.core.options import Pair
+from gamete.core.errors import require_range
+from gamete.core.options import Pair, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.series import SeriesSource
@@ -68,8 +68,7 @@ def fit_mixture(
     settings = read_sampling(sampling)
     known, priors = (variances, sd, weights), (mean_prior, variance_prior, weight_prior)
     choices = read_choices(components, max_components, prior, *known, *priors)
-    if example == (table is not None):
-        raise InputError("Give either a table or --example.")
+    require_data_or_example(table, example, "a table")
     trait = read_trait(example_table() if table is None else table, column)
     observed = trait.values[trait.present]
     if resolution is not None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import InputError
+from gamete.core.options import require_data_or_example
 from gamete.formats.crosses import read_cross
 from gamete.formats.table import TableSource
 from gamete.genetics.cross import Cross
@@ -26,8 +27,7 @@ EXAMPLE: dict[str, Any] = {
 
 def open_cross(source: CrossSource | None, example: bool = False, **reading: Any) -> Cross:
     """The cross in a file, read with these options of `read_cross`; or the one given; or ours."""
-    if example == (source is not None):
-        raise InputError("Give either a cross file or --example.")
+    require_data_or_example(source, example, "a cross file")
     if source is not None and not isinstance(source, Cross):
         return read_cross(source, **reading)
     cross = draw_cross(np.random.default_rng(EXAMPLE_SEED), **EXAMPLE) if source is None else source

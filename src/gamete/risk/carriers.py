@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gamete.core.errors import InputError
+from gamete.core.options import require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.pedigrees import Families, read_pedigree
@@ -54,8 +54,7 @@ def carrier_risk(
     options of `gamete risk`, which docs/risk.md describes. Those of sampling matter only in a
     family with too many loops for an exact answer.
     """
-    if example == (pedigree is not None):
-        raise InputError("Give either a pedigree file or --example.")
+    require_data_or_example(pedigree, example, "a pedigree file")
     model: dict[str, Any] = {
         "inheritance": inheritance,
         "frequency": frequency,

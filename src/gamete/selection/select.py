@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Any, Unpack
 
-from gamete.core.errors import InputError, choose, require_range
-from gamete.core.options import Pair
+from gamete.core.errors import choose, require_range
+from gamete.core.options import Pair, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.formats.data_table import DataTable
@@ -59,8 +59,7 @@ def select_model(
     scoring = read_scoring(
         score, model_prior, g, delta, slope_prior, intercept_prior, variance_prior, max_terms
     )
-    if example == (table is not None):
-        raise InputError("Give either a table or --example.")
+    require_data_or_example(table, example, "a table")
     names = _TABLES + ["predictions"] * (predict is not None) + ["observations"] * criteria
     check_writable(out, names)
     data = DataTable(example_table() if table is None else table)
