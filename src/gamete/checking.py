@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gamete.core.errors import InputError, require_range
+from gamete.inference.chains import SEED_RANGE
 
 if TYPE_CHECKING:
     from gamete.core.options import Names
@@ -39,7 +40,7 @@ def check(
     cross's codes, or a pedigree's file of calls.
     """
     options = {name: x for name, x in locals().items() if x is not None and x is not False}
-    require_range("--seed", seed or 0, 0, 2**63)
+    require_range("--seed", seed or 0, *SEED_RANGE)
     source = options.pop("data", None)
     if source is None or example:
         return _check_cross(source, options)

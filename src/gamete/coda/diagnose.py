@@ -13,7 +13,7 @@ from gamete.core.storage import check_writable
 from gamete.core.threads import one_blas_thread
 from gamete.formats import coda_writer
 from gamete.formats.coda import Address
-from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.chains import DEFAULT_SEED, SEED_RANGE, count_jobs
 
 
 def diagnose(
@@ -38,7 +38,7 @@ def diagnose(
     [chain, draw, ...]. The keywords are the options of `gamete coda`, which docs/coda.md describes.
     Only the example's draws depend on `seed`.
     """
-    require_range("--seed", seed, 0, 2**63)
+    require_range("--seed", seed, *SEED_RANGE)
     count_jobs(jobs)
     require_range("--warmup", warmup, 0, 10**9)
     require_range("--batch-size", batch_size, 1, 10**9)

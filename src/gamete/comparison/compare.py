@@ -11,7 +11,7 @@ from gamete.core.errors import InputError, require_range
 from gamete.core.result import Provenance, plain
 from gamete.core.sources import Source
 from gamete.core.storage import check_writable
-from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.chains import DEFAULT_SEED, SEED_RANGE, count_jobs
 from gamete.inference.evidence import ModelPrior, prior_probabilities
 
 
@@ -31,7 +31,7 @@ def compare(
     are the options of `gamete compare`, which docs/compare.md describes. Only the example's draws
     depend on `seed`.
     """
-    require_range("--seed", seed, 0, 2**63)
+    require_range("--seed", seed, *SEED_RANGE)
     count_jobs(jobs)
     if criteria_only and prior is not None:
         raise InputError("--prior has no effect with --criteria-only. Leave one of them out.")

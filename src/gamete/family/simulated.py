@@ -13,7 +13,7 @@ from gamete.family.simulated_result import SimulatedFamilies
 from gamete.family.simulation import build_pedigree, draw_study, family_size
 from gamete.genetics.miscalls import KINDS, ErrorModel
 from gamete.genetics.pedigree import MALE
-from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.chains import DEFAULT_SEED, SEED_RANGE, count_jobs
 
 Effects = str | float | Sequence[float] | Mapping[str, float]
 
@@ -110,7 +110,7 @@ def _check_options(given: dict[str, Any]) -> None:
         "covariate_effect": (-1e6, 1e6),
         "trait_gap": (-1e6, 1e6),
         "frequency_gap": (-1, 1),
-        "seed": (0, 2**63),
+        "seed": SEED_RANGE,
     }
     for name, (low, high) in ranges.items():
         if given[name] is not None:

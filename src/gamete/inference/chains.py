@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gamete.inference.resuming.checkpoint import Checkpoint
 
 DEFAULT_SEED = 1865
+SEED_RANGE = 0, 2**63
 MOST_DRAWS = 1_000_000  # over all chains
 
 Samples = dict[str, np.ndarray]
@@ -58,7 +59,7 @@ class RunSettings:
             require_range("--draws", self.draws, 1, MOST_DRAWS // self.chains)
         require_range("--warmup", self.warmup, 0, 10**9)
         require_range("--thin", self.thin, 1, 10**9)
-        require_range("--seed", self.seed, 0, 2**63)
+        require_range("--seed", self.seed, *SEED_RANGE)
         require_range("--max-time", self.max_time, 0, math.inf)
         count_jobs(self.jobs)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gamete.core.errors import InputError, require_range
+from gamete.inference.chains import SEED_RANGE
 from gamete.mixed.simulation import Design
 
 ByTrait = str | float | Sequence[float]
@@ -21,7 +22,7 @@ _COUNTS = {
     "records": (1, 1000),
     "markers": (0, 1_000_000),
     "qtl": (0, 1_000_000),
-    "seed": (0, 2**63),
+    "seed": SEED_RANGE,
 }
 _SHARES = ("herd_share", "permanent_share", "maternal_share")
 _FRACTIONS = (*_SHARES, "missing", "genotyped", "missing_calls")

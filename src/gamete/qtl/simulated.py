@@ -10,7 +10,7 @@ import pandas as pd
 from gamete.core.errors import InputError, require_range
 from gamete.core.result import Provenance
 from gamete.genetics.hmm import MarkerModel
-from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.chains import DEFAULT_SEED, SEED_RANGE, count_jobs
 from gamete.qtl.inputs import EXAMPLE, EXAMPLE_SEED, describe_cross
 from gamete.qtl.simulated_result import SimulatedCross
 from gamete.qtl.simulation import Pair, Qtl, draw_cross, scatter_qtl
@@ -44,7 +44,7 @@ def simulate_cross(
     `pairs` lists interactions as (first QTL, second QTL, effect), counting from 1. Either may be
     text, such as "1:32:0.6,4:68:-0.5:0.4". `example` gives the cross that `--example` analyses.
     """
-    require_range("--seed", seed, 0, 2**63)
+    require_range("--seed", seed, *SEED_RANGE)
     count_jobs(jobs)
     placing, rng = np.random.default_rng(seed).spawn(2)
     if isinstance(qtl, int) or (isinstance(qtl, str) and qtl.strip().isdecimal()):
