@@ -21,6 +21,7 @@ from gamete.formats.cross_design import check_design, infer_design
 from gamete.formats.cross_four_way import check_letters, four_way_coding, shows_four_way
 from gamete.formats.cross_map import MappedChromosome
 from gamete.genetics.designs import AA, BB, DESIGNS, MISSING, Design
+from gamete.report.words import trail_off
 
 _SHOWN_CODES = 6
 
@@ -80,9 +81,8 @@ def read_genotypes(
         if design.name == "four-way" and listed is None and not cells.stated.design:
             check_letters(blocks)
     except Doubt as doubt:
-        shown = ", ".join(repr(text) for text, _ in counts.most_common(_SHOWN_CODES))
-        more = ", ..." if len(counts) > _SHOWN_CODES else ""
-        problems.add("faults of the genotypes", f"the genotype codes ({shown}{more}) {doubt}")
+        shown = trail_off([text for text, _ in counts.most_common()], _SHOWN_CODES, repr)
+        problems.add("faults of the genotypes", f"the genotype codes ({shown}) {doubt}")
         return None
     spellings = {int(c): sorted(set(found.texts[call_of == c])) for c in np.unique(call_of) if c}
     return Genotypes(design, coding.alleles, blocks, spellings)

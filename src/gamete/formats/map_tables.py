@@ -11,6 +11,7 @@ from gamete.formats.columns import Column, read_numbers, table_columns
 from gamete.formats.cross_cells import give_up
 from gamete.formats.cross_map import LONGEST_CM, MarkerMap, check_marker_names, chromosome_name
 from gamete.formats.table import Table
+from gamete.report.words import trail_off
 
 # The first role whose pattern is among the words of a column's name.
 _ROLES = {
@@ -110,7 +111,7 @@ def align_map(
         give_up(f"no typed marker has a chromosome and a position. {_HEADER}", problems)
     placed = {markers.markers[entry] for entry in entries}
     if left := [name for name in typed if name not in placed]:
-        shown = ", ".join(left[:_SHOWN]) + ", ..." * (len(left) > _SHOWN)
+        shown = trail_off(left, _SHOWN)
         notes.append(f"Markers with no place on the map, left out: {len(left):,} ({shown}).")
     if untyped:
         notes.append(f"Markers of the map with no genotypes, left out: {len(listed - wanted):,}.")

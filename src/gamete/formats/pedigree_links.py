@@ -12,6 +12,7 @@ from gamete.formats.pedigree_sheet import PARENTS, Sheet, require_ids
 from gamete.formats.spellings import loosely
 from gamete.formats.table import ABSENT
 from gamete.genetics.pedigree import UNKNOWN
+from gamete.report.words import trail_off
 
 NOBODY = ["0", "-1", "-9", "-99", "-999", "00", "000", "0000", "unk", "UNK", "Unk"]
 _FIRST_CHILD = 3  # in the layout without parents' columns
@@ -171,7 +172,7 @@ def _check_added(links: Links, faults: list[Fault], notes: list[str]) -> None:
     added = np.flatnonzero(links.rows == ABSENT).tolist()
     if not added:
         return
-    shown = ", ".join(links.ids[added[:5]]) + ", ..." * (len(added) > 5)
+    shown = trail_off(links.ids[added], 5)
     notes.append(f"Parents with no row, added as founders: {len(added):,} ({shown}).")
     keys = [*map(loosely, links.own_ids)]
     if links.ids is not links.own_ids and links.families is not None:

@@ -31,6 +31,7 @@ from gamete.formats.table import (
     table_name,
 )
 from gamete.formats.vcf import open_vcf_file
+from gamete.report.words import trail_off
 
 _BINARY, _TEXT, _VCF = (".bed", ".bim", ".fam"), (".ped", ".pre", ".map"), (".vcf", ".bcf")
 _PACKED = (".gz", ".bgz", ".bz2", ".xz")
@@ -81,9 +82,7 @@ def open_phenotypes(source: TableSource) -> Sheet:
     table = headerless_table(file, MISSING_NUMBERS)
     roles = labelled(table, ["family", "id"][len(first) == 2 :])
     others = numbered(table, "phenotype", len(roles))
-    names = ", ".join([*roles, *(column.name for column in others[:3])]) + ", ..." * (
-        len(others) > 3
-    )
+    names = trail_off([*roles, *(column.name for column in others)], len(roles) + 3)
     return Sheet(table, roles, others, [f"{file.name} has no header, and is read as {names}."])
 
 

@@ -21,6 +21,7 @@ from gamete.formats.pedigree_sheet import Sheet
 from gamete.formats.plink_markers import read_markers
 from gamete.formats.plink_text import MISSING_NUMBERS, headerless_table, labelled
 from gamete.formats.table import Table
+from gamete.report.words import counted
 
 MAX_PED_BYTES = 500_000_000
 _LABELS = ("family", "id", "father", "mother", "sex", "phenotype")
@@ -38,7 +39,7 @@ def read_ped(file: File, marker_file: File | None) -> tuple[Sheet, GenotypeFile 
     width = table.cells.shape[1]
     if width < len(_LABELS) - 1:
         raise InputError(
-            f"{file.name} has {width} column{'s' * (width != 1)}, where LINKAGE and PLINK have "
+            f"{file.name} has {counted(width, 'column')}, where LINKAGE and PLINK have "
             "family, ID, father, mother, sex and phenotype. Add them, or a first row of names "
             "such as id, father, mother."
         )

@@ -10,10 +10,10 @@ import pandas as pd
 from gamete.core.errors import InputError
 from gamete.formats.data_table import DataTable
 from gamete.formats.table import TableSource
+from gamete.report.words import first_few
 
 SeriesSource = TableSource | pd.Series | pd.Index | np.ndarray | Sequence[Any]
 
-_LISTED = 12
 _NO_DATA = ("an ID", "empty")
 
 
@@ -41,12 +41,9 @@ def choose_column(table: DataTable, column: str | None, candidates: Sequence[str
     choices = [name for name in candidates if table.why_no_predictor(name) not in _NO_DATA]
     if len(choices) == 1:
         return choices[0]
-    names = choices or table.names
-    rest = f" and {len(names) - _LISTED:,} more" * (len(names) > _LISTED)
+    names = first_few(choices or table.names)
     trouble = "several columns that could be meant" if choices else "no column that plainly suits"
-    raise InputError(
-        f"{table.name} has {trouble}. Name one with --column: {', '.join(names[:_LISTED])}{rest}."
-    )
+    raise InputError(f"{table.name} has {trouble}. Name one with --column: {names}.")
 
 
 def _as_series(values: Any) -> pd.Series:

@@ -12,6 +12,7 @@ from gamete.report.assessment import assessment_sections
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, parameter_table, sampler_tables
 from gamete.report.traces import trace_plot
+from gamete.report.words import counted
 
 _PLOTTED = 12
 _MODES_SHOWN, _PARAMETERS_SHOWN = 5, 20
@@ -44,7 +45,7 @@ def model_report(result: Result) -> Report:
         *assessment_sections(result),
         Section("The sampler", sampler_tables(sampler)),
     ]
-    subtitle = f"{count:,} parameter{'s' * (count > 1)}"
+    subtitle = counted(count, "parameter")
     if summary["data"]:
         subtitle += f", {summary['data']['observations']:,} observations"
     return Report(f"Posterior of {summary['name'] or 'the model'}", subtitle, sections)

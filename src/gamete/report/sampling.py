@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from gamete.report.document import Table, Text
+from gamete.report.words import counted
 
 _WAY_OUT = {
     "draws": "Leave out --draws to run until converged.",
@@ -36,7 +37,7 @@ _SAMPLER_COLUMNS = {
 def describe_convergence(summary: Mapping[str, Any], subject: str = "The sampler") -> Text:
     """`summary` has the keys of `Run.describe` under "run", beside those of `judge`."""
     run, worst = summary["run"], summary["convergence"]
-    length = f"{run['chains']} chain{'s' * (run['chains'] > 1)} of {run['draws']:,} draws"
+    length = f"{counted(run['chains'], 'chain')} of {run['draws']:,} draws"
     forms = {
         "max_rhat": "R-hat at most {:.3f}",
         "min_ess": "ESS at least {:,.0f}",

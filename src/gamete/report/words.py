@@ -1,6 +1,9 @@
 """Lists and counts in sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 _MOST_NAMES = 12
 _MOST_SKIPPED = 5
@@ -8,12 +11,24 @@ _MOST_SKIPPED = 5
 
 def listing(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMES:
-        return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES:,} more"
+        return first_few(names)
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def first_few(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+    """As in "a, b and 3 more"."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def trail_off(
+    items: Sequence[Any] | np.ndarray, most: int, spell: Callable[[Any], str] = str
+) -> str:
+    """As in "a, b, ..."."""
+    return ", ".join(map(spell, items[:most])) + ", ..." * (len(items) > most)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def skipped_notes(skipped: Mapping[str, str]) -> list[str]:

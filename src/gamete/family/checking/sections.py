@@ -44,7 +44,7 @@ def build_report(result: Result) -> Report:
         caption = "By child, against its parents, and by marker. Red is named as a problem."
         plot = Plot("errors", caption, partial(_draw_errors, result), (8, 4.4))
         sections.append(Section("Where the Mendelian errors lie", [plot]))
-    families = f"{counts['families']:,} famil{'y' if counts['families'] == 1 else 'ies'}"
+    families = counted(counts["families"], "family", "families")
     people, founders, generations = (
         counted(counts[f"{noun}s"], noun) for noun in ("individual", "founder", "generation")
     )

@@ -56,7 +56,7 @@ def build_report(result: Result) -> Report:
         Section("The families", [_families(result, ranked)]),
         Section("Parameters", _parameters(result)),
     ]
-    families = f"{summary['families']:,} famil{'y' if summary['families'] == 1 else 'ies'}"
+    families = counted(summary["families"], "family", "families")
     subtitle = (
         f"{counted(summary['individuals'], 'individual')} in {families}, "
         f"{summary['observations']:,} with the trait; "

@@ -54,7 +54,7 @@ class FamilyScanResult(ReportedResult):
             trust = [words.model(summary), *trust, quantiles]
         sections = [Section("Top markers", answer, brief=True)]
         sections += [Section(TRUST, trust, brief=True)] * bool(trust)
-        families = f"{summary['families']:,} famil{'y' if summary['families'] == 1 else 'ies'}"
+        families = counted(summary["families"], "family", "families")
         subtitle = (
             f"{counted(summary['individuals'], 'individual')} in {families}, "
             f"{counted(summary['markers'], 'marker')}"

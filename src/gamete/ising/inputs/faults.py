@@ -5,6 +5,7 @@ import numpy as np
 from gamete.ising.inputs.coding import Coding, Value
 from gamete.ising.inputs.sheet import Sheet
 from gamete.ising.patterns import MISSING
+from gamete.report.words import counted, trail_off
 
 MISSING_CODES = {"9", "-9", "99", "-99", "999", "-999", "-9999", "./.", "NN", "00", "NC"}
 
@@ -37,7 +38,7 @@ def report_many_values(
     """`states` index `levels`, and are those of these `rows` of the sheet."""
     sizes = np.bincount(states[states != MISSING])
     rarest = int(sizes.argmin())
-    shown = ", ".join(map(repr, levels[:_SHOWN_VALUES])) + ", ..." * (len(levels) > _SHOWN_VALUES)
+    shown = trail_off(levels, _SHOWN_VALUES, repr)
     if len(levels) == 3 and (codes := MISSING_CODES.intersection(levels)):
         hint = f"If {min(codes)} means missing, write NA for it."
     sheet.problems.add(
@@ -62,7 +63,7 @@ def report_copies(sheet: Sheet, names: list[str], states: np.ndarray) -> set[str
         copies.add(name)
         rare = int(min(np.count_nonzero(own == 0), np.count_nonzero(own == 1)))
         chance = (
-            f" Their rarer value is in only {rare} row{'s' * (rare > 1)}, so this may be chance: "
+            f" Their rarer value is in only {counted(rare, 'row')}, so this may be chance: "
             "such rare variables say little, and are best left out or pooled."
         )
         sheet.problems.add(

@@ -18,6 +18,7 @@ from gamete.ising.inputs.faults import (
 from gamete.ising.inputs.roles import MAYBE_COUNT_NAME, assign_roles, read_counts
 from gamete.ising.inputs.sheet import Sheet, VariableSource, distinct, open_sheet
 from gamete.ising.patterns import MISSING, Patterns, tally
+from gamete.report.words import counted
 
 MOST_VARIABLES = 10_000
 
@@ -67,7 +68,7 @@ def read_variables(
     problems.raise_if_any()
     patterns = tally(states.T, None if counts is None else counts[rows])
     if empty := round((sheet.size if counts is None else counts.sum()) - patterns.total):
-        sheet.notes.append(f"Left out {empty:,} individual{'s' * (empty > 1)} with no values.")
+        sheet.notes.append(f"Left out {counted(empty, 'individual')} with no values.")
     source = sheet.source(patterns)
     return Variables(tuple(names), tuple(levels), patterns, source, tuple(sheet.notes))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from gamete.core.errors import InputError, suggest
 from gamete.mixed.merit.labels import match_label
 from gamete.mixed.merit.polynomials import Polynomial, read_polynomial, write_polynomial
+from gamete.report.words import counted
 
 Merit = str | Mapping[str, float] | pd.Series | Sequence[Any] | np.ndarray | None
 
@@ -135,7 +136,7 @@ def _numbers(given: Any) -> np.ndarray:
 def _name_weights(weights: Weights, effects: list[str], traits: int) -> Polynomial:
     if (given := len(weights.linear)) not in (traits, len(effects)):
         raise InputError(
-            f"The merit has {given} weight{'s' * (given != 1)}. Give one for each of "
+            f"The merit has {counted(given, 'weight')}. Give one for each of "
             f"{', '.join(effects)}, in that order, or name them as in {effects[0]}=2."
         )
     names = effects[:given]

@@ -13,6 +13,7 @@ from gamete.genetics.hmm import MarkerModel
 from gamete.qtl.checking.calibration import Calibration
 from gamete.qtl.checking.findings import FALSE_ALARM, SEX, Finding, evidence_needed, log_mean
 from gamete.qtl.checking.likelihood import log_likelihoods, stretched
+from gamete.report.words import trail_off
 
 _LEAST_ERROR = 1e-4
 _MOST_NAMED = 5
@@ -76,7 +77,7 @@ def check_sexes(cross: Cross, fit: Calibration, faulty: set[str | None]) -> SexC
         return SexCheck([Finding(SEX, message, advice, chr=x.name, details=details)], [])
     notes = []
     if len(doubtful := cross.phenotypes.index[(impossible > 0) & ~wrong]):
-        names = ", ".join(doubtful[:_MOST_NAMED]) + ", ..." * (len(doubtful) > _MOST_NAMED)
+        names = trail_off(doubtful, _MOST_NAMED)
         notes.append(
             "Individuals with an X call that is impossible for their sex, which a genotyping "
             f"error can explain: {len(doubtful):,} ({names})."

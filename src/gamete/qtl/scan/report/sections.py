@@ -13,7 +13,7 @@ from gamete.qtl.scan.pair_search import STATISTICS
 from gamete.qtl.scan.report import plots, words
 from gamete.qtl.scan.report.view import LEVEL, ScanView
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
-from gamete.report.words import skipped_notes
+from gamete.report.words import counted, skipped_notes
 
 _TRAITS_IN_FULL = 3  # on the terminal
 _PEAKS_SHOWN, _PAIRS_BY_EACH = 20, 3
@@ -69,7 +69,7 @@ def _overview(result: Result) -> Section:
         blocks.append(_peaks(highest, caption * (len(highest) < len(peaks))))
     kinds = Counter(zip(traits["model"], traits["method"], strict=True))
     models = [
-        f"{words.count(count, 'trait')}: {words.MODELS[model]}, by {words.METHODS[method]}."
+        f"{counted(count, 'trait')}: {words.MODELS[model]}, by {words.METHODS[method]}."
         for (model, method), count in kinds.items()
     ]
     kinship = " With kinship from the other chromosomes." * result.provenance.settings["kinship"]
@@ -83,7 +83,7 @@ def _overview(result: Result) -> Section:
     ]
     blocks += odd[:1]
     if len(odd) > 1:
-        others = words.count(len(odd) - 1, "more trait")
+        others = counted(len(odd) - 1, "more trait")
         blocks.append(Text(f"For {others}, see spike and skewness in the JSON.", "warning"))
     if (shown := len(strongest(result.summary["traits"]))) < len(traits):
         curves = " --curves keeps the LOD curves too." * ("scan" not in result.tables)

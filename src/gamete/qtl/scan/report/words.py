@@ -7,6 +7,7 @@ from gamete.qtl.scan.effects import label
 from gamete.qtl.scan.engine import DEFAULT_FLOOR
 from gamete.qtl.scan.report.view import LEVEL, ScanView
 from gamete.report.document import Text
+from gamete.report.words import counted, first_few
 
 MODELS = {
     "normal": "normal model",
@@ -24,10 +25,6 @@ _NAMED_PEAKS = 8
 _SKEWED = 1.0
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def floor(result: Result) -> str:
     settings = result.provenance.settings
     if settings["min_lod"] is not None:
@@ -43,9 +40,9 @@ def doubts(found: list[dict[str, Any]], noun: str) -> list[Text]:
     if not (number := len(found) - len(supported(found))):
         return []
     text = (
-        f"Left aside as doubtful: {count(number, noun)} where regression finds under half of EM's "
-        "LOD, which then comes from the trait's shape and not from the markers. Try --transform, "
-        "another --trait, or --method hk."
+        f"Left aside as doubtful: {counted(number, noun)} where regression finds under half of "
+        "EM's LOD, which then comes from the trait's shape and not from the markers. Try "
+        "--transform, another --trait, or --method hk."
     )
     return [Text(text, "warning")]
 
@@ -58,9 +55,8 @@ def answer(view: ScanView) -> Text:
         top = view.summary["highest"]
         highest = f"The highest LOD is {top['lod']:.2f}, at {label(top)}."
         return Text(f"No peak is above {floor(view.result)}. {highest}", "lead")
-    named = ", ".join(f"{label(peak)} (LOD {peak['lod']:.1f})" for peak in peaks[:_NAMED_PEAKS])
-    more = f" and {len(peaks) - _NAMED_PEAKS:,} more" * (len(peaks) > _NAMED_PEAKS)
-    return Text(f"{count(len(peaks), 'peak')} above {floor(view.result)}: {named}{more}.", "lead")
+    named = first_few([f"{label(peak)} (LOD {peak['lod']:.1f})" for peak in peaks], _NAMED_PEAKS)
+    return Text(f"{counted(len(peaks), 'peak')} above {floor(view.result)}: {named}.", "lead")
 
 
 def model(view: ScanView) -> Text:
@@ -96,7 +92,7 @@ def permutations(result: Result) -> Text:
     counts, strata = list(result.summary["permutations"].values()), result.summary["typing_strata"]
     if not counts[0]:
         return Text("Significance is not tested: add --permutations 1000 for thresholds.")
-    text = f"Thresholds and p-values come from {count(counts[0], 'permutation')}"
+    text = f"Thresholds and p-values come from {counted(counts[0], 'permutation')}"
     text += f" ({counts[1]:,} for the X)" if len(counts) == 2 else ""
     if len(strata) > 1:
         text += f", within the groups of {_sizes(strata)} individuals who were typed alike"
@@ -156,4 +152,4 @@ def pairs(view: ScanView) -> Text:
     if not verdicts:
         return Text("No pair of loci passes the 5% thresholds.", "lead")
     kinds = ", ".join(f"{verdicts.count(kind):,} {kind}" for kind in dict.fromkeys(verdicts))
-    return Text(f"{count(len(verdicts), 'pair')} of loci at the 5% thresholds: {kinds}.", "lead")
+    return Text(f"{counted(len(verdicts), 'pair')} of loci at the 5% thresholds: {kinds}.", "lead")
