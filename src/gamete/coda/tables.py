@@ -5,15 +5,12 @@ import pandas as pd
 from gamete.coda.measures import HPD_MASS
 from gamete.coda.options import Options
 from gamete.coda.stationarity import CRITICAL_Z, RELATIVE_HALFWIDTH
+from gamete.report.columns import POSTERIOR_WITH_MEDIAN
 from gamete.report.document import Block, Table
 
 _HEADINGS = {
     "name": "Parameter",
-    "mean": "Mean",
-    "sd": "SD",
-    "q2.5": "2.5%",
-    "q50": "Median",
-    "q97.5": "97.5%",
+    **POSTERIOR_WITH_MEDIAN,
     "hpd_lower": "HPD from",
     "hpd_upper": "HPD to",
     "ess": "ESS",

@@ -8,18 +8,12 @@ from gamete.comparison.plots import Model, elpd_plot, evidence_plot
 from gamete.core.result import Result
 from gamete.inference.diagnostics import MAX_PROBABILITY_ERROR
 from gamete.inference.evidence import ratio_in_digits
-from gamete.report.assessment import CRITERIA, explain_criteria, select_columns, with_error
+from gamete.report.assessment import CRITERIA, explain_criteria, with_error
+from gamete.report.columns import POSTERIOR_WITH_MEDIAN, select_columns
 from gamete.report.document import TRUST, Block, Report, Section, Table, Text
 from gamete.report.sampling import describe_convergence, sampler_tables
 
-_PARAMETER_COLUMNS = {
-    "name": "Parameter",
-    "mean": "Mean",
-    "sd": "SD",
-    "q2.5": "2.5%",
-    "q50": "Median",
-    "q97.5": "97.5%",
-}
+_PARAMETER_COLUMNS = {"name": "Parameter", **POSTERIOR_WITH_MEDIAN}
 _DETAIL_COLUMNS = {
     "name": "Model",
     "elpd_loo_difference": "LOO elpd less the highest",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.report.assessment_plots import observation_plots, predictive_plots
+from gamete.report.columns import select_columns
 from gamete.report.document import Block, Section, Table, Text
 
 # By key in "criteria": the name shown, and the key of its effective number of parameters.
@@ -59,11 +60,6 @@ def assessment_sections(result: Result) -> list[Section]:
 def explain_criteria(criteria: Container[str]) -> str:
     """What each of these criteria is, and which way is better."""
     return " ".join(meaning for key, meaning in _MEANINGS.items() if key in criteria)
-
-
-def select_columns(frame: pd.DataFrame, headers: Mapping[str, str]) -> pd.DataFrame:
-    """Those of the columns that the frame has, in this order and under these headers."""
-    return frame.filter(list(headers)).rename(columns=headers)
 
 
 def with_error(value: float, error: float | None) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from gamete.report.columns import POSTERIOR, select_columns
 from gamete.report.document import Table, Text
 from gamete.report.words import counted
 
@@ -13,15 +14,7 @@ _WAY_OUT = {
     "time": "Time ran out; give a larger --max-time.",
     "interrupted": "The run was interrupted.",
 }
-_COLUMNS = {
-    "name": "Parameter",
-    "mean": "Mean",
-    "sd": "SD",
-    "q2.5": "2.5%",
-    "q97.5": "97.5%",
-    "ess": "ESS",
-    "rhat": "R-hat",
-}
+_COLUMNS = {"name": "Parameter", **POSTERIOR, "ess": "ESS", "rhat": "R-hat"}
 _SAMPLER_COLUMNS = {
     "step": "Step",
     "parameters": "Parameters",
@@ -56,7 +49,7 @@ def describe_convergence(summary: Mapping[str, Any], subject: str = "The sampler
 
 def parameter_table(parameters: pd.DataFrame, caption: str = "") -> Table:
     """From a frame with the column "name" and those of a summary."""
-    frame = parameters[list(_COLUMNS)].rename(columns=_COLUMNS)
+    frame = select_columns(parameters, _COLUMNS)
     if frame["R-hat"].isna().all():  # independent draws, or too few to judge
         frame = frame.drop(columns="R-hat")
     return Table(frame, caption, {"ESS": ",.0f", "R-hat": ".3f"})

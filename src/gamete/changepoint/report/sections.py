@@ -6,6 +6,7 @@ import pandas as pd
 
 from gamete.changepoint.report import plots, words
 from gamete.core.result import Result
+from gamete.report.columns import filled_columns
 from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table
 from gamete.report.sampling import parameter_table
 from gamete.report.traces import CHAINS
@@ -89,6 +90,6 @@ def _change_table(result: Result) -> list[Table]:
 
 def _count_table(counts: pd.DataFrame) -> Table:
     shown = counts[(counts["posterior"] >= _LISTED) | (counts["k"] == 0)]
-    frame = shown[list(_COUNTS)].dropna(axis=1, how="all").rename(columns=_COUNTS)
+    frame = filled_columns(shown, _COUNTS)
     caption = "2 ln BF is against no change." * ("2 ln BF" in frame)
     return Table(frame, caption, _FORMATS | {"Log marginal likelihood": ",.2f"})

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.family.report import plots, words
+from gamete.report.columns import INTERVAL, filled_columns, select_columns
 from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table
 from gamete.report.sampling import parameter_table
 from gamete.report.traces import trace_plot
@@ -18,8 +19,7 @@ _EFFECTS = {
     "probability": "Probability",
     "mean": "Effect",
     "sd": "SD",
-    "q2.5": "2.5%",
-    "q97.5": "97.5%",
+    **INTERVAL,
 }
 _MODELS = {
     "probability": "Probability",
@@ -65,12 +65,6 @@ def build_report(result: Result) -> Report:
     return Report(f"Family association for {summary['trait']}", subtitle, sections)
 
 
-def _shown(frame: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
-    """These columns under their display names, without any that is empty."""
-    frame = frame[list(names)].rename(columns=names)
-    return frame.loc[:, (frame.notna() & (frame != "")).any()]
-
-
 def _answer(result: Result, ranked: pd.DataFrame) -> list[Block]:
     summary, selects = result.summary, not result.provenance.settings["all_terms"]
     listed = ranked.head(max(_BRIEF_TERMS, (ranked["probability"] > 0.5).sum()))
@@ -78,7 +72,7 @@ def _answer(result: Result, ranked: pd.DataFrame) -> list[Block]:
     given = ", given that the term is in the model" * selects
     caption = "The likeliest terms. " * (len(listed) < len(ranked))
     caption += f"A marker's effect is per copy of the counted allele{given}."
-    table = _shown(listed, _EFFECTS).drop(columns=[] if selects else "Probability")
+    table = filled_columns(listed, _EFFECTS).drop(columns=[] if selects else "Probability")
     blocks: list[Block] = [words.answer(result), Table(table, caption, {"Probability": ".3f"})]
     blocks += words.signs(summary)
     size = (8, 0.9 + 0.2 * len(drawn))
@@ -103,7 +97,7 @@ def _models(result: Result) -> list[Section]:
     names = {
         key: name for key, name in _MODELS.items() if (key, method) != ("bic_probability", "em")
     }
-    table = _shown(models.head(_BRIEF_MODELS), names)
+    table = filled_columns(models.head(_BRIEF_MODELS), names)
     caption = "BIC is above that of the best subset" * ("BIC" in table)
     if caption:
         caption += ", with no polygenic term." if result.summary["polygenic"] else "."
@@ -122,7 +116,7 @@ def _within_families(result: Result) -> list[Section]:
         "Each marker alone, from what Mendel's laws leave to chance, which population structure "
         "cannot mimic. A marker with no informative child has no test."
     )
-    table = Table(tests[list(_WITHIN)].rename(columns=_WITHIN), caption, {"z": ".2f", "p": ".2g"})
+    table = Table(select_columns(tests, _WITHIN), caption, {"z": ".2f", "p": ".2g"})
     return [Section("Within families", [table], brief=True)]
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 
 from gamete.family.scan import plots, words
+from gamete.report.columns import filled_columns
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table
 from gamete.report.reported import ReportedResult
 from gamete.report.words import counted
@@ -64,9 +65,6 @@ class FamilyScanResult(ReportedResult):
 
 def _top_markers(tested: pd.DataFrame) -> Table:
     top = tested.nlargest(_SHOWN, "log10_bf")
-    given = [
-        name for name in _COLUMNS if name in top and (top[name].notna() & top[name].ne("")).any()
-    ]
-    headings = {name: _COLUMNS[name][0] for name in given}
+    headings = {name: heading for name, (heading, _) in _COLUMNS.items()}
     formats = {heading: spec for heading, spec in _COLUMNS.values() if spec}
-    return Table(top[given].rename(columns=headings), formats=formats)
+    return Table(filled_columns(top, headings), formats=formats)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.ising.report import plots, words
+from gamete.report.columns import select_columns
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.words import counted, listing
 
@@ -63,8 +64,7 @@ def _rank(couplings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(frame: pd.DataFrame, caption: str) -> Table:
-    shown = frame[[name for name in _HEADERS if name in frame]]
-    return Table(shown.rename(columns=_HEADERS), caption, _FORMATS)
+    return Table(select_columns(frame, _HEADERS), caption, _FORMATS)
 
 
 def _figures(

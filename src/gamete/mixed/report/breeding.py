@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamete.mixed.merit.labels import name_effect
 from gamete.mixed.report import plots, words
-from gamete.mixed.report.estimates import POSTERIOR, shown
+from gamete.report.columns import POSTERIOR, filled_columns
 from gamete.report.document import Block, Plot, Section, Table, Text
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ def candidates(result: "MixedResult") -> list[Section]:
     chance = f"P(top {merit['top']:,})"
     names = {"rank": "Rank", "id": "ID", **POSTERIOR, "mean": "Merit", "ranks": "True rank"}
     names |= {"top_probability": chance, "inbreeding": "Inbreeding"}
-    frame = shown(best.assign(ranks=[f"{low:,} to {high:,}" for low, high in ranges]), names)
+    frame = filled_columns(
+        best.assign(ranks=[f"{low:,} to {high:,}" for low, high in ranges]), names
+    )
     caption = "The true rank is a 95% interval."
     caption += " All the candidates are in merit.csv." * (len(best) < merit["candidates"])
     table = Table(frame, caption, {chance: ".2f", "Inbreeding": ".3f"})

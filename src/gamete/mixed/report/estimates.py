@@ -7,22 +7,16 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gamete.mixed.report import plots, words
+from gamete.report.columns import POSTERIOR, filled_columns
 from gamete.report.document import TRUST, Block, Plot, Section, Table, Text
 from gamete.report.words import listing
 
 if TYPE_CHECKING:
     from gamete.mixed.result import MixedResult
 
-POSTERIOR = {"mean": "Mean", "sd": "SD", "q2.5": "2.5%", "q97.5": "97.5%"}
 
 _SHARES = ("h2", "repeatability", "share")
 _MOST_LEVELS, _MOST_PANELS = 12, 6
-
-
-def shown(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
-    """Those of these columns that hold anything, under their display names."""
-    kept = frame.filter(list(names)).rename(columns=names)
-    return kept.loc[:, kept.notna().any()]
 
 
 def variances(result: "MixedResult") -> list[Section]:
@@ -70,7 +64,7 @@ def fixed_effects(result: "MixedResult") -> list[Section]:
         if len(found)
     )
     if len(listed):
-        block: Block = Table(shown(listed.assign(**bounds), names), caption)
+        block: Block = Table(filled_columns(listed.assign(**bounds), names), caption)
     else:
         block = Text(caption or "There are none.")
     return [Section("Fixed effects", [block], brief=True)]
@@ -84,7 +78,7 @@ def contrasts(result: "MixedResult") -> list[Section]:
     caption = "Exact, since the posterior is normal."
     if not table["closed_form"].all():
         names["mcse"], caption = "MC error", "From the joint draws."
-    frame = shown(table, names)
+    frame = filled_columns(table, names)
     blocks: list[Block] = [Table(frame, caption, {"P(> 0)": ".3f"})]
     return [Section("Contrasts", blocks, brief=True)]
 
@@ -102,7 +96,7 @@ def _parameter_table(summary: Mapping[str, Any], stems: tuple[str, ...]) -> list
     if not rows:
         return []
     names = {"name": "Parameter", **POSTERIOR, "estimate": "REML", "se": "SE"}
-    frame = shown(pd.DataFrame(rows), names)
+    frame = filled_columns(pd.DataFrame(rows), names)
     if "SD" in frame:
         caption = "A value with no SD was given, or is fixed by the model." * bool(
             frame["SD"].isna().any()

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from gamete.mixed.report.estimates import shown
 from gamete.mixed.report.words import number
+from gamete.report.columns import filled_columns
 from gamete.report.document import Block, Plot, Section, Table, Text
 from gamete.report.genome import lay_out_genome
 from gamete.report.style import BLUE, GREY, ORANGE
@@ -90,7 +90,7 @@ def _largest(table: pd.DataFrame, by: str, names: dict[str, str]) -> pd.DataFram
         rows = pd.concat(own.nlargest(_LISTED, by) for _, own in table.groupby("trait", sort=False))
     else:
         rows = table.nlargest(_LISTED, by)
-    return shown(rows.mask(rows.isin([""])), names)
+    return filled_columns(rows.mask(rows.isin([""])), names)
 
 
 def _draw(trait: str, markers: pd.DataFrame, windows: pd.DataFrame, figure: "Figure") -> None:

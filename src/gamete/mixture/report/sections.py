@@ -7,7 +7,8 @@ import pandas as pd
 from gamete.core.result import Result
 from gamete.mixture.report import plots, words
 from gamete.mixture.result import MixtureResult
-from gamete.report.assessment import assessment_sections, select_columns
+from gamete.report.assessment import assessment_sections
+from gamete.report.columns import select_columns
 from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.numbers import with_interval
 from gamete.report.sampling import parameter_table

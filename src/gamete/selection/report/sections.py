@@ -7,6 +7,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.report.assessment import assessment_sections
+from gamete.report.columns import INTERVAL, MOMENTS, POSTERIOR, select_columns
 from gamete.report.document import MODEL, TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.sampling import parameter_table
 from gamete.report.traces import CHAINS
@@ -15,8 +16,7 @@ from gamete.selection.report import plots, words
 
 _BRIEF_MODELS, _BRIEF_COEFFICIENTS, _BRIEF_PREDICTIONS = 5, 20, 20
 _MOST_MODEL_TERMS = 10  # named in a row of the table
-_COEFFICIENTS = {"name": "Term", "probability": "Probability", "mean": "Mean", "sd": "SD"}
-_INTERVAL = {"q2.5": "2.5%", "q97.5": "97.5%"}
+_COEFFICIENTS = {"name": "Term", "probability": "Probability", **MOMENTS}
 _AVERAGED = "Coefficients are averaged over all models, counting 0 where the term is out."
 _INCLUSION = "A term's probability is the sum of those of the models that hold it."
 
@@ -33,7 +33,7 @@ def build_report(result: Result) -> Report:
 
     answer: list[Block] = [
         words.answer(result),
-        Table(_renamed(listed, _COEFFICIENTS | _INTERVAL), caption, {"Probability": ".3f"}),
+        Table(select_columns(listed, _COEFFICIENTS | INTERVAL), caption, {"Probability": ".3f"}),
         Plot(
             "inclusion",
             f"{which} {_INCLUSION}".strip(),
@@ -76,16 +76,12 @@ def build_report(result: Result) -> Report:
     return Report(f"Regression subsets for {response}", subtitle, sections)
 
 
-def _renamed(frame: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
-    return frame[list(names)].rename(columns=names)
-
-
 def _coefficients(result: Result) -> pd.DataFrame:
     """Those of the terms to choose from that have intervals, likeliest first."""
     table, parameters = result.tables["coefficients"], result.tables["parameters"]
     table = table[table["term"].isin(result.summary["inclusion"].keys())]
     labelled = table.assign(label="beta[" + table["name"] + "]")
-    joined = labelled.join(parameters.set_index("name")[list(_INTERVAL)], "label", how="inner")
+    joined = labelled.join(parameters.set_index("name")[list(INTERVAL)], "label", how="inner")
     return joined.sort_values("probability", ascending=False, kind="stable")
 
 
@@ -119,8 +115,7 @@ def _predictions(result: Result) -> list[Section]:
     if "predictions" not in result.tables:
         return []
     table = result.tables["predictions"]
-    names = {"mean": "Mean", "sd": "SD"} | _INTERVAL
-    shown = table.head(_BRIEF_PREDICTIONS).drop(columns=table.columns[-3:]).rename(columns=names)
+    shown = table.iloc[:_BRIEF_PREDICTIONS, :-3].rename(columns=POSTERIOR)
     caption = f"For a new value of {result.summary['response']}, averaged over all models."
     if len(shown) < len(table):
         caption += f" All {len(table):,} rows are in predictions.csv, which --out writes."

@@ -12,6 +12,7 @@ from gamete.qtl.scan.effects import strongest
 from gamete.qtl.scan.pair_search import STATISTICS
 from gamete.qtl.scan.report import plots, words
 from gamete.qtl.scan.report.view import LEVEL, ScanView
+from gamete.report.columns import select_columns
 from gamete.report.document import TRUST, Block, Plot, Report, Section, Table, Text
 from gamete.report.words import counted, skipped_notes
 
@@ -128,8 +129,7 @@ def _trait_sections(view: ScanView, *, brief: bool, alone: bool) -> list[Section
 
 
 def _table(frame: pd.DataFrame, names: dict[str, str], caption: str = "") -> Table:
-    kept = [column for column in names if column in frame]
-    return Table(frame[kept].rename(columns=names), caption, _FORMATS)
+    return Table(select_columns(frame, names), caption, _FORMATS)
 
 
 def _range(frame: pd.DataFrame, low: str, high: str) -> list[Any]:
