@@ -8,6 +8,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.report.style import BLUE, GREY, ORANGE, SKY
+from gamete.report.terms import draw_inclusion_bars, label_rows
 from gamete.report.words import short
 
 if TYPE_CHECKING:
@@ -22,10 +23,8 @@ _TRACED_EFFECTS = 3
 
 def draw_inclusion(effects: pd.DataFrame, figure: "Figure") -> None:
     axes = figure.add_subplot()
-    axes.barh(range(len(effects)), effects["probability"], color=_colours(effects))
-    axes.axvline(0.5, color=GREY, linewidth=0.8, linestyle=":")
-    axes.set(xlim=(0, 1), xlabel="Probability of being in the model")
-    _label_rows(axes, effects["label"].tolist())
+    draw_inclusion_bars(axes, effects["probability"], _colours(effects))
+    label_rows(axes, [short(name) for name in effects["label"]])
 
 
 def draw_effects(effects: pd.DataFrame, trait: str, figure: "Figure") -> None:
@@ -34,7 +33,7 @@ def draw_effects(effects: pd.DataFrame, trait: str, figure: "Figure") -> None:
     axes.hlines(rows, effects["q2.5"], effects["q97.5"], color=SKY, linewidth=2.5)
     axes.scatter(effects["mean"], rows, color=_colours(effects), s=22, zorder=3)
     axes.set_xlabel(f"Change in {short(trait)} for one copy, or one unit of a covariate")
-    _label_rows(axes, effects["label"].tolist())
+    label_rows(axes, [short(name) for name in effects["label"]])
 
 
 def draw_families(result: Result, genes: list[str], figure: "Figure") -> None:
@@ -90,9 +89,3 @@ def list_traces(result: Result, effects: pd.DataFrame) -> dict[str, np.ndarray]:
 
 def _colours(effects: pd.DataFrame) -> list[str]:
     return [BLUE if kind == "marker" else ORANGE for kind in effects["kind"]]
-
-
-def _label_rows(axes: "Axes", names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), [short(name) for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)

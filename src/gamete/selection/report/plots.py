@@ -7,6 +7,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.report.style import BLUE, GREY, PALE, SKY
+from gamete.report.terms import draw_inclusion_bars, label_rows
 from gamete.report.traces import draw_traces
 
 if TYPE_CHECKING:
@@ -25,10 +26,8 @@ def height(rows: int) -> float:
 def draw_inclusion(ranked: pd.DataFrame, figure: "Figure") -> None:
     axes, shown = figure.add_subplot(), ranked.head(MOST_BARS)
     colours = np.where(shown["probability"] > 0.5, BLUE, SKY)
-    axes.barh(range(len(shown)), shown["probability"], color=colours)
-    axes.axvline(0.5, color=GREY, linewidth=0.8, linestyle=":")
-    axes.set(xlim=(0, 1), xlabel="Probability of being in the model")
-    _label_rows(axes, shown["term"].tolist())
+    draw_inclusion_bars(axes, shown["probability"], colours.tolist())
+    _label_terms(axes, shown["term"].tolist())
 
 
 def draw_all_terms(result: Result, figure: "Figure") -> None:
@@ -50,7 +49,7 @@ def draw_models(result: Result, terms: list[str], figure: "Figure") -> None:
         bars = list(zip(edges, np.diff(edges), strict=False))
         axes.broken_barh(bars, (row - 0.5, 1), facecolors=colours, edgecolor="white", linewidth=0.6)
     axes.set(xlim=(0, edges[-1]), xlabel="Cumulative probability" if measured else "Rank")
-    _label_rows(axes, terms)
+    _label_terms(axes, terms)
 
 
 def draw_coefficients(shown: pd.DataFrame, response: str, figure: "Figure") -> None:
@@ -60,7 +59,7 @@ def draw_coefficients(shown: pd.DataFrame, response: str, figure: "Figure") -> N
     axes.hlines(rows, low, high, color=SKY, linewidth=2.5)
     axes.plot(mean, rows, "o", color=BLUE)
     axes.set_xlabel(f"Change in {response[:_LONGEST_LABEL]} for one SD of the column")
-    _label_rows(axes, shown["name"].tolist())
+    _label_terms(axes, shown["name"].tolist())
 
 
 def draw_sizes(result: Result, figure: "Figure") -> None:
@@ -89,8 +88,6 @@ def draw_chains(result: Result, figure: "Figure") -> None:
     draw_traces(figure, {name: result.draws.variables[name][1] for name in names})
 
 
-def _label_rows(axes: "Axes", names: list[str]) -> None:
+def _label_terms(axes: "Axes", names: list[str]) -> None:
     labels = [name[:_LONGEST_LABEL] + "..." * (len(name) > _LONGEST_LABEL) for name in names]
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
+    label_rows(axes, labels)
