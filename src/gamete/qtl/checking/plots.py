@@ -8,6 +8,7 @@ import pandas as pd
 
 from gamete.core.result import Result
 from gamete.qtl.checking import findings as kinds
+from gamete.qtl.strips import jitter
 from gamete.report.genome import lay_out_genome
 from gamete.report.style import BLUE, GREY, RED, SKY
 
@@ -109,13 +110,9 @@ def draw_map(result: Result, figure: "Figure") -> None:
     axes.set(xlabel="Chromosome", ylabel="cM", ylim=(1.03 * limit, -0.03 * limit))
 
 
-def _jitter(count: int) -> np.ndarray:
-    return (np.arange(count) * 0.618 % 1 - 0.5) * 0.6
-
-
 def draw_sex(result: Result, figure: "Figure") -> None:
     axes, table = figure.add_subplot(), result.tables["individuals"]
-    x = (table["sex"] == "male") + _jitter(len(table))
+    x = (table["sex"] == "male") + jitter(len(table), 0.6)
     named = _named(result, "individual", kinds.SEX)
     _points(axes, table["individual"], x, table["x_female"], named)
     axes.set_xticks([0, 1], ["female", "male"])

@@ -9,10 +9,11 @@ import pandas as pd
 from gamete.qtl.posterior.loci import effects_of
 from gamete.qtl.posterior.summary import label
 from gamete.qtl.report.view import TraitView
+from gamete.qtl.strips import draw_by_genotype
 from gamete.qtl.traits import normal_scores
 from gamete.report import counts
 from gamete.report.genome import lay_out_genome
-from gamete.report.style import BLUE, GREY, INK, ORANGE, PALETTE, SKY
+from gamete.report.style import BLUE, GREY, INK, ORANGE, PALETTE
 from gamete.report.traces import draw_traces
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 _PANELS, _PANELS_A_ROW = 6, 3
 _MOST_POINTS = 500
 _TRACED_LOCI = 3
-_SURE_GENOTYPE = 0.9
 
 
 def draw_genome(view: TraitView, figure: "Figure") -> None:
@@ -89,22 +89,17 @@ def draw_genotypes(view: TraitView, figure: "Figure") -> None:
     for panel, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, panel + 1)
         means, calls = (table[table["locus"] == name] for table in (all_means, all_calls))
+        genotypes = list(means["genotype"])
         axes.set_title(name)
         if view.is_categorical:
-            _draw_shares(axes, calls, values, list(means["genotype"]), legend=panel == 0)
+            _draw_shares(axes, calls, values, genotypes, legend=panel == 0)
             continue
-        calls = calls.iloc[:: math.ceil(len(calls) / _MOST_POINTS)]
-        places = {genotype: place for place, genotype in enumerate(means["genotype"])}
-        jitter = (np.arange(len(calls)) * 0.618 % 1 - 0.5) * 0.5
-        x, y = calls["genotype"].map(places).to_numpy() + jitter, values[calls["id"]].to_numpy()
-        sure = calls["probability"].to_numpy() >= _SURE_GENOTYPE
-        for chosen, colour in ((~sure, "#c9ced4"), (sure, SKY)):
-            axes.plot(x[chosen], y[chosen], ".", color=colour, markeredgewidth=0)
+        draw_by_genotype(axes, calls.assign(value=calls["id"].map(values)), genotypes)
         axes.vlines(range(len(means)), means["q2.5"], means["q97.5"], color=INK, zorder=3)
         axes.plot(
             range(len(means)), means["mean"], "_", color=INK, markersize=16, markeredgewidth=2
         )
-        axes.set_xticks(range(len(means)), list(places), fontsize=8.5 if len(places) < 5 else 6.5)
+        axes.set_xticks(range(len(means)), genotypes, fontsize=8.5 if len(genotypes) < 5 else 6.5)
         axes.locator_params(axis="y", nbins=4)
         axes.set_ylabel("" if panel % columns else view.scale)
 

@@ -9,8 +9,9 @@ import pandas as pd
 from gamete.core.result import Result
 from gamete.qtl.scan.effects import PEAKS_IN_DETAIL
 from gamete.qtl.scan.report.view import LEVEL, ScanView
+from gamete.qtl.strips import draw_by_genotype
 from gamete.report.genome import lay_out_genome
-from gamete.report.style import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY
+from gamete.report.style import BLUE, GREEN, GREY, INK, ORANGE, RED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,9 +23,6 @@ _CURVES = {
     "lod_rest": (RED, "Mean of the others"),
 }
 _PANELS_A_ROW = 3
-_MOST_POINTS = 500
-_SURE_GENOTYPE = 0.9
-_DOUBTFUL = "#c9ced4"
 
 
 def rows_of(panels: int) -> int:
@@ -92,7 +90,7 @@ def draw_effects(view: ScanView, figure: "Figure") -> None:
     ):
         labels = means["genotype"].tolist()
         if not binary:
-            _draw_individuals(axes, everyone[everyone["peak"] == name], labels)
+            draw_by_genotype(axes, everyone[everyone["peak"] == name], labels)
         places, reach = np.arange(len(means)), 1.96 * means["se"]
         axes.vlines(places, means["mean"] - reach, means["mean"] + reach, color=INK, zorder=3)
         axes.plot(places, means["mean"], "_", color=INK, markersize=16, markeredgewidth=2)
@@ -102,15 +100,6 @@ def draw_effects(view: ScanView, figure: "Figure") -> None:
         axes.set(title=name, xlim=(-0.5, len(labels) - 0.5), ylim=(0, 1) if binary else None)
         if panel % _PANELS_A_ROW == 0:
             axes.set_ylabel(f"Share with the higher {view.name}" if binary else view.scale)
-
-
-def _draw_individuals(axes: "Axes", calls: pd.DataFrame, genotypes: list[str]) -> None:
-    calls = calls.iloc[:: math.ceil(len(calls) / _MOST_POINTS)]
-    places = calls["genotype"].map({name: place for place, name in enumerate(genotypes)})
-    x = places.to_numpy(float) + (np.arange(len(calls)) * 0.618 % 1 - 0.5) / 2
-    sure = calls["probability"].to_numpy() >= _SURE_GENOTYPE
-    for chosen, colour in ((~sure, _DOUBTFUL), (sure, SKY)):
-        axes.plot(x[chosen], calls["value"][chosen], ".", color=colour, markeredgewidth=0)
 
 
 def draw_pairs(view: ScanView, figure: "Figure") -> None:
