@@ -11,7 +11,6 @@ from gamete.core.errors import InputError
 from gamete.inference.chains import Samples
 
 MOST_CHANGES = 600
-LEVELS = (0.025, 0.5, 0.975)
 
 _USUAL_CAP = 30
 

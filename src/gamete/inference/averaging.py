@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from gamete.inference.diagnostics import summarise
-
-_LEVELS = {"q2.5": 0.025, "q50": 0.5, "q97.5": 0.975}
+from gamete.inference.quantiles import LEVELS, QUANTILES
 
 
 def average_draws(
@@ -53,5 +52,5 @@ def mixture_quantiles(draws: Sequence[np.ndarray], probabilities: np.ndarray) ->
     sizes = [np.size(each) for each in draws]
     values = np.concatenate([np.ravel(each) for each in draws]).astype(float)
     weights = np.repeat(probabilities / sizes, sizes)
-    found = np.quantile(values, list(_LEVELS.values()), weights=weights, method="inverted_cdf")
-    return dict(zip(_LEVELS, found.tolist(), strict=True))
+    found = np.quantile(values, LEVELS, weights=weights, method="inverted_cdf")
+    return dict(zip(QUANTILES, found.tolist(), strict=True))

@@ -5,6 +5,7 @@ import pandas as pd
 
 from gamete.core.errors import InputError
 from gamete.inference.chains import RunSettings, count_jobs
+from gamete.inference.quantiles import LEVELS, QUANTILES
 from gamete.inference.subsets.exact import MOST_TERMS, enumerate_posterior
 from gamete.inference.subsets.problem import SubsetProblem
 from gamete.inference.subsets.tree import Tree, plan_tree
@@ -53,12 +54,12 @@ def enumerate_models(
     figures = [
         [*mean, exact.mean_variance, mean_size],
         [*sd, variances.std(), np.sqrt(exact.sizes @ (counts - mean_size) ** 2)],
-        *np.quantile(np.column_stack([beta, variances, sizes]), [0.025, 0.5, 0.975], axis=0),
+        *np.quantile(np.column_stack([beta, variances, sizes]), LEVELS, axis=0),
     ]
     # The means have no Monte Carlo error, and the draws behind the quantiles are independent.
     certain = {"mcse": 0.0, "ess": float(len(beta)), "ess_tail": float(len(beta)), "rhat": None}
     parameters = {
-        label: dict(zip(["mean", "sd", "q2.5", "q50", "q97.5"], row, strict=True)) | certain
+        label: dict(zip(["mean", "sd", *QUANTILES], row, strict=True)) | certain
         for label, row in zip(labels, np.array(figures).T.tolist(), strict=True)
     }
     scalars = {"sigma2": variances, "n_terms": sizes, "log_weight": exact.draws.log_weight}

@@ -8,11 +8,12 @@ from gamete.changepoint.exact.draws import draw_steps
 from gamete.changepoint.exact.evidence import weigh_counts
 from gamete.changepoint.exact.grid import Grid
 from gamete.changepoint.exact.planning import plan_grid
-from gamete.changepoint.fit import LEVELS, MOST_CHANGES, Fit, cap_for, is_final, raise_cap
+from gamete.changepoint.fit import MOST_CHANGES, Fit, cap_for, is_final, raise_cap
 from gamete.changepoint.priors import Prior
 from gamete.changepoint.process import Process, locate
 from gamete.inference.chains import RunSettings, count_jobs
 from gamete.inference.diagnostics import MAX_PROBABILITY_ERROR
+from gamete.inference.quantiles import LEVELS
 
 _DRAWS = 1000  # a chain
 _AT_THE_CAP = 1e-7

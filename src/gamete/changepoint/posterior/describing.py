@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamete.changepoint.data.axis import Axis
 from gamete.changepoint.data.observed import Observed
-from gamete.changepoint.fit import LEVELS, Fit
+from gamete.changepoint.fit import Fit
 from gamete.changepoint.posterior.changes import Change, find_changes, summarise_parameters
 from gamete.changepoint.posterior.counts import describe_evidence, tabulate_counts
 from gamete.changepoint.posterior.intensity import average_intensity, check_fit
@@ -18,11 +18,11 @@ from gamete.changepoint.steps import pool
 from gamete.core.result import Draws
 from gamete.inference.chains import Samples
 from gamete.inference.diagnostics import summarise
+from gamete.inference.quantiles import LEVELS, QUANTILES
 
 TABLES = ("k", "changes", "positions", "intensity", "events", "parameters")
 
-_QUANTILES = ("q2.5", "q50", "q97.5")
-_PLACES = ("mean", *_QUANTILES)
+_PLACES = ("mean", *QUANTILES)
 _CHANGE_COLUMNS = ["probability", "position", "lo", "hi", "rate_before", "rate_after"]
 _FEWEST_DRAWS, _LEAST_PROBABILITY = 30, 0.01  # for the positions given k
 _MOST_BINS, _EVENTS_A_BIN = 200, 4
@@ -60,13 +60,13 @@ def describe_fit(observed: Observed, fit: Fit) -> Described:
     ]
     places, mean, quantiles = average_intensity(pooled, LEVELS)
     curve = {"time": axis.from_unit(places), "mean": unit * mean}
-    curve |= dict(zip(_QUANTILES, unit * quantiles, strict=True))
+    curve |= dict(zip(QUANTILES, unit * quantiles, strict=True))
     if axis.kind != "number":
         curve["date"] = axis.label(curve["time"])
     tables = {
         "k": counts,
         "changes": pd.DataFrame(rows, columns=_CHANGE_COLUMNS),
-        "positions": pd.DataFrame(positions, columns=["k", "change", "mean", "sd", *_QUANTILES]),
+        "positions": pd.DataFrame(positions, columns=["k", "change", "mean", "sd", *QUANTILES]),
         "intensity": pd.DataFrame(curve),
         "events": _bin_events(observed),
         "parameters": pd.DataFrame([{"name": name, **x} for name, x in parameters.items()]),

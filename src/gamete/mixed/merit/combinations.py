@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
+from gamete.inference.quantiles import QUANTILES
 from gamete.mixed.estimates import Effects, Estimates
-from gamete.mixed.merit.quantiles import LEVELS, NORMAL_QUANTILES, quantiles_of, variance_of_mean
+from gamete.mixed.merit.quantiles import NORMAL_QUANTILES, quantiles_of, variance_of_mean
 
 _MOST_DENSE_WEIGHTS = 1 << 25
 _RUNS = 32
@@ -69,5 +70,5 @@ def _frame(
     positive: np.ndarray,
     errors: np.ndarray,
 ) -> pd.DataFrame:
-    columns = {"mean": mean, "sd": sd, **dict(zip(LEVELS, quantiles, strict=True))}
+    columns = {"mean": mean, "sd": sd, **dict(zip(QUANTILES, quantiles, strict=True))}
     return pd.DataFrame(columns | {"positive": positive, "mcse": errors})

@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 from scipy.special import ndtri
 
-LEVELS = {"q2.5": 0.025, "q50": 0.5, "q97.5": 0.975}
-NORMAL_QUANTILES = ndtri(list(LEVELS.values()))
+from gamete.inference.quantiles import LEVELS
+
+NORMAL_QUANTILES = ndtri(LEVELS)
 
 _MOST_CODES = 1 << 27
 _FEWEST_DRAWS = 100
@@ -79,7 +80,7 @@ class Spread:
 def _read_off(ascending: np.ndarray) -> np.ndarray:
     """At Weibull's positions: the interval holds 95% on average, even from a hundred draws."""
     count = ascending.shape[1]
-    positions = np.clip(np.array(list(LEVELS.values())) * (count + 1) - 1, 0, count - 1)
+    positions = np.clip(np.array(LEVELS) * (count + 1) - 1, 0, count - 1)
     below, above = (
         ascending[:, f(positions).astype(int)].astype(float) for f in (np.floor, np.ceil)
     )
