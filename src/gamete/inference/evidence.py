@@ -47,6 +47,11 @@ def ratio_in_digits(log_ratio: float) -> str:
     return f"{digits}e{int(exponent) + int(carry):+d}"
 
 
+def log_mean_ratio(log_ratios: np.ndarray) -> np.ndarray:
+    """The log of the mean of some ratios, from their logs along the first axis."""
+    return np.logaddexp.reduce(log_ratios, axis=0) - math.log(len(log_ratios))
+
+
 def prior_probabilities(prior: ModelPrior, names: Sequence[str]) -> np.ndarray:
     """From positive weights, in the models' order or by name. By default they are equal."""
     if prior is None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.inference.chains import Samples
+from gamete.inference.evidence import log_mean_ratio
 from gamete.inference.subsets.chain import Pilot, SubsetChain
 from gamete.inference.subsets.problem import Models
 
@@ -73,7 +74,8 @@ def _climb(pilot: Pilot, samples: Samples) -> Iterator[_Rung]:
             chain.sample(1, _SETTLING_SWEEPS)
             halves.append(chain.sample(draws, 1))
         log_weights = np.concatenate([half["log_weight"] for half in halves]) / power
-        bridge = _log_mean(-step / 2 * log_weights) - _log_mean(step / 2 * rung.log_weights)
+        bridge = log_mean_ratio(-step / 2 * log_weights)
+        bridge -= log_mean_ratio(step / 2 * rung.log_weights)
         terms = np.concatenate([half["terms"] for half in halves])
         rung = _Rung(power, rung.log_ratio + bridge, terms, log_weights)
         yield rung
@@ -102,7 +104,3 @@ def _distinct(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keys = np.ascontiguousarray(terms).view(f"V{terms[0].nbytes}").ravel()
     _, first_seen, visits = np.unique(keys, return_index=True, return_inverse=True)
     return first_seen, visits
-
-
-def _log_mean(logs: np.ndarray) -> float:
-    return float(np.logaddexp.reduce(logs)) - math.log(len(logs))

@@ -8,8 +8,9 @@ import pandas as pd
 
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import MarkerModel
+from gamete.inference.evidence import log_mean_ratio
 from gamete.qtl.checking.calibration import Calibration, calibrate
-from gamete.qtl.checking.findings import CROSSOVERS, ERRORS, Finding, evidence_needed, lod, log_mean
+from gamete.qtl.checking.findings import CROSSOVERS, ERRORS, Finding, evidence_needed, lod
 from gamete.qtl.checking.likelihood import (
     allowed_states,
     blocks,
@@ -80,7 +81,7 @@ def check_individuals(
 
     rivals = [likelihoods(*rival) for rival in _RIVALS]
     gains = np.array([_one_genotype(few, fit), *rivals]) - likelihoods(1.0, 0.0)
-    evidence = log_mean(gains)
+    evidence = log_mean_ratio(gains)
     usual = float(np.median(crossovers[typed]))
     return [
         _finding(cross.phenotypes.index[i], crossovers[i], wrong[i], usual, rival < 2, gain)
@@ -100,7 +101,7 @@ def _one_genotype(cross: Cross, fit: Calibration) -> np.ndarray:
             total += log_likelihoods(cross, scaled, fit.model)
         else:
             total += logs[:, call_codes(inheritance, chromosome.calls)].sum(axis=1)
-    return log_mean(total)
+    return log_mean_ratio(total)
 
 
 def _finding(

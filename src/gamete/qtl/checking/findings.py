@@ -39,11 +39,6 @@ def evidence_needed(tests: float) -> float:
     return math.log(max(tests, 1) / _RATIO_BOUND)
 
 
-def log_mean(log_ratios: np.ndarray) -> np.ndarray:
-    """The log of the mean ratio over the alternatives, which are the first axis."""
-    return np.logaddexp.reduce(log_ratios, axis=0) - math.log(len(log_ratios))
-
-
 def lod(log_ratio: float) -> float:
     return float(log_ratio) / math.log(10)
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import MarkerModel
+from gamete.inference.evidence import log_mean_ratio
 from gamete.qtl.checking.calibration import Calibration, at_stretch, sample
-from gamete.qtl.checking.findings import MAP, Finding, evidence_needed, lod, log_mean
+from gamete.qtl.checking.findings import MAP, Finding, evidence_needed, lod
 from gamete.qtl.checking.likelihood import blocks, keep_markers, stretched
 
 # Maps differ between crosses, so a length within this factor, plus the slack, is no fault.
@@ -84,7 +85,7 @@ def _worst_interval(
         return None
     chromosome = keep_markers(chromosome, typed)
     gains = _gains(cross, stretched(chromosome, stretch), model)
-    evidence = log_mean(gains[_FAULTY]) - gains[_TOLERABLE].max(axis=0)
+    evidence = log_mean_ratio(gains[_FAULTY]) - gains[_TOLERABLE].max(axis=0)
     worst = int(evidence.argmax())
     if evidence[worst] < evidence_needed(sum(len(c.markers) for c in cross.chromosomes)):
         return None
@@ -108,7 +109,7 @@ def _worst_interval(
 def breaks(cross: Cross, chromosome: Chromosome, model: MarkerModel, needed: float) -> np.ndarray:
     """The intervals that are much longer than on the map."""
     gains = _gains(cross, chromosome, model)
-    return np.flatnonzero(log_mean(gains[_LONGER]) - gains[_TOLERABLE].max(axis=0) > needed)
+    return np.flatnonzero(log_mean_ratio(gains[_LONGER]) - gains[_TOLERABLE].max(axis=0) > needed)
 
 
 def _gains(cross: Cross, chromosome: Chromosome, model: MarkerModel) -> np.ndarray:

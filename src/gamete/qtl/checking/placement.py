@@ -15,16 +15,9 @@ import numpy as np
 
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import MarkerModel
+from gamete.inference.evidence import log_mean_ratio
 from gamete.qtl.checking.calibration import calibrate
-from gamete.qtl.checking.findings import (
-    ERRORS,
-    MISPLACED,
-    Finding,
-    evidence_needed,
-    lod,
-    log_mean,
-    peaks,
-)
+from gamete.qtl.checking.findings import ERRORS, MISPLACED, Finding, evidence_needed, lod, peaks
 from gamete.qtl.checking.likelihood import (
     blanked,
     blocks,
@@ -163,7 +156,7 @@ def misfits(cross: Cross, model: MarkerModel, chromosome: Chromosome) -> np.ndar
     inheritance = cross.inheritance(is_x=chromosome.is_x)
     ratios = unlinked_emissions(inheritance, model) / model.emissions(inheritance)
     gains = [_noisy(block.expect(ratios)) for block in blocks(cross, chromosome, model)]
-    return log_mean(np.sum(gains, axis=0, dtype=float))
+    return log_mean_ratio(np.sum(gains, axis=0, dtype=float))
 
 
 def _judge(
@@ -183,7 +176,7 @@ def _judge(
     in_slot = (low <= positions) & (positions <= high)
     here, in_order = curves[own][given], curves[own][in_slot].max()
     noise = _noisy(1 / linkage_ratios(cross, model, calls, genome[own])[given])
-    noisy = here + log_mean(noise)
+    noisy = here + log_mean_ratio(noise)
 
     # Past an end, noise and distance look alike, and either is a fault beyond a tolerable gap.
     markers = chromosome.positions
@@ -194,7 +187,7 @@ def _judge(
     nearby = curves[own][in_slot & tolerable].max()
 
     curves[own][in_slot] = -np.inf
-    elsewhere = log_mean(np.concatenate(curves))
+    elsewhere = log_mean_ratio(np.concatenate(curves))
     target = int(np.argmax([curve.max() for curve in curves]))
     best = curves[target].max()
     gain, finding = max(elsewhere, noisy) - here, None

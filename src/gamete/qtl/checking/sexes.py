@@ -10,8 +10,9 @@ from gamete.formats.cross_x import count_impossible, suspects
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.designs import AB, MISSING
 from gamete.genetics.hmm import MarkerModel
+from gamete.inference.evidence import log_mean_ratio
 from gamete.qtl.checking.calibration import Calibration
-from gamete.qtl.checking.findings import FALSE_ALARM, SEX, Finding, evidence_needed, log_mean
+from gamete.qtl.checking.findings import FALSE_ALARM, SEX, Finding, evidence_needed
 from gamete.qtl.checking.likelihood import log_likelihoods, stretched
 from gamete.report.words import trail_off
 
@@ -61,7 +62,7 @@ def check_sexes(cross: Cross, fit: Calibration, faulty: set[str | None]) -> SexC
     impossible, typed = count_impossible(x.calls, possible_genotypes(cross))
     groups = list(_GROUPS) if cross.design.name == "f2" else ["female", "male"]
     fits = np.array([_fit(_all_as(cross, group), x, model) for group in groups])
-    unlikely = log_mean(fits) - _fit(cross, x, model) > evidence_needed(len(cross))
+    unlikely = log_mean_ratio(fits) - _fit(cross, x, model) > evidence_needed(len(cross))
     wrong = suspects(impossible, typed) | (unlikely & (impossible > 0))
     findings = [
         _contradiction(cross, x, i, impossible[i], typed[i], groups[fits[:, i].argmax()])
