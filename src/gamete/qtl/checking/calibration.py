@@ -15,7 +15,7 @@ from scipy.optimize import minimize_scalar
 
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import MarkerModel
-from gamete.qtl.checking.likelihood import log_likelihoods, select, stretched
+from gamete.qtl.checking.likelihood import log_likelihoods, select, stretched, typed_individuals
 
 _SAMPLE_CALLS, _FEWEST_SAMPLED = 300_000, 30
 _LEAST_ERROR, _MOST_ERROR = 1e-6, 0.3
@@ -38,7 +38,7 @@ class Calibration(NamedTuple):
 def sample(cross: Cross, calls: int = _SAMPLE_CALLS) -> Cross:
     """Enough of the genotyped individuals to fit a few numbers, taken evenly."""
     markers = sum(len(chromosome.markers) for chromosome in cross.chromosomes)
-    typed = np.flatnonzero(np.any([c.calls.any(axis=0) for c in cross.chromosomes], axis=0))
+    typed = typed_individuals(cross)
     size = max(calls // markers, _FEWEST_SAMPLED)
     return select(cross, typed[:: math.ceil(len(typed) / size)]) if len(typed) else cross
 

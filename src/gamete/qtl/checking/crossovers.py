@@ -19,6 +19,7 @@ from gamete.qtl.checking.likelihood import (
     log_likelihoods,
     select,
     stretched,
+    typed_individuals,
 )
 
 LISTED_LOD = 3.0
@@ -64,7 +65,7 @@ def check_individuals(
     cross: Cross, fit: Calibration, crossovers: np.ndarray, wrong: np.ndarray
 ) -> list[Finding]:
     """Tries those at either extreme of the counts against what a bad sample would give."""
-    typed = np.flatnonzero(np.any([c.calls.any(axis=0) for c in cross.chromosomes], axis=0))
+    typed = typed_individuals(cross)
     if not len(typed):
         return []
     size = max(_FEWEST_TRIED, int(_TRIED_SHARE * len(typed)))

@@ -35,6 +35,11 @@ class Block(NamedTuple):
         return np.einsum("msi,msti->mst", self.probabilities[:-1], self.links)
 
 
+def typed_individuals(cross: Cross) -> np.ndarray:
+    """Those with any call."""
+    return np.flatnonzero(np.any([c.calls.any(axis=0) for c in cross.chromosomes], axis=0))
+
+
 def select(cross: Cross, individuals: np.ndarray | slice) -> Cross:
     """These individuals, which may repeat."""
     return replace(
