@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
+from gamete.inference.alignment import aligned_zeros
 from gamete.inference.chains import Samples
 from gamete.qtl.model import TraitModel, spread_out, tabulate_coding
 from gamete.qtl.proposals import tune_proposals
@@ -30,12 +31,12 @@ class QtlChain:
         self.state = _start(model, slots, terms, rng)
         self.old, self.new = _block(block_terms), _block(block_terms)
         self.work = Workspace(
-            rest=_aligned(1, size)[0],
-            prior=_aligned(cells, size),
-            design=_aligned(max(block_terms * cells, 2 * terms + 1), size),
-            fitted=_aligned(cells, size),
-            likelihood=_aligned(cells, size),
-            vectors=_aligned(block_terms + 5 * states, size),
+            rest=aligned_zeros(size),
+            prior=aligned_zeros(cells, size),
+            design=aligned_zeros(max(block_terms * cells, 2 * terms + 1), size),
+            fitted=aligned_zeros(cells, size),
+            likelihood=aligned_zeros(cells, size),
+            vectors=aligned_zeros(block_terms + 5 * states, size),
             matrices=np.zeros((3, terms, terms)),
             numbers=np.zeros((2, terms)),
         )
@@ -98,13 +99,6 @@ def _block(most_terms: int) -> Block:
     return Block(counts, slots, sites, terms, np.zeros(most_terms))
 
 
-def _aligned(rows: int, size: int) -> np.ndarray:
-    """Zeros whose rows start on a cache line, so that no vector straddles two."""
-    memory = np.zeros(rows * size + 16, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    return memory[skip : skip + rows * size].reshape(rows, size)
-
-
 def _start(model: TraitModel, slots: int, most_terms: int, rng: np.random.Generator) -> State:
     """QTL scattered as the prior has them, so that chains start apart; all effects zero."""
     genome, arrays = model.sites.genome, model.arrays
@@ -112,8 +106,8 @@ def _start(model: TraitModel, slots: int, most_terms: int, rng: np.random.Genera
     ones = slots * width
     counts, sites, terms = _integers(3, slots, (most_terms, 2))
     genotypes, rows = (
-        _aligned(slots, size),
-        _aligned(ones + 1 + len(model.standard.covariates), size),
+        aligned_zeros(slots, size),
+        aligned_zeros(ones + 1 + len(model.standard.covariates), size),
     )
     rows[ones, np.flatnonzero(model.trait.observed)] = 1
     rows[ones + 1 :] = spread_out(model.standard.covariates, model.trait.observed)
@@ -128,7 +122,7 @@ def _start(model: TraitModel, slots: int, most_terms: int, rng: np.random.Genera
         used += range(slot * width, slot * width + arrays.options[kind, 0])
     terms[: len(used), 0], terms[: len(used), 1] = used, ones
     counts[LOCI], counts[TERMS] = model.arrays.n_pinned + count, len(used)
-    trait, residual, polygenic = _aligned(3, size)
+    trait, residual, polygenic = aligned_zeros(3, size)
     trait[:] = residual[:] = arrays.trait
     variances = np.array([1.0, 0.1 * (model.polygenic is not None)])
     return State(

@@ -112,13 +112,6 @@ def _add_calls(typing: Any, row: Any, mean: Any, factor: Any, weights: Any, out:
     return types.none(_ROW, types.float32, types.float32, _VECTOR, _VECTOR), generate
 
 
-def new_vector(length: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no load straddles two."""
-    spare = np.zeros(length + _LANES, np.float32)
-    first = -spare.ctypes.data // spare.itemsize % _LANES
-    return spare[first : first + length]
-
-
 # For compiled code only. With x the centred calls of (row, mean):
 dot_calls = cast(Callable[..., float], _dot_calls)  # (row, mean, values): x . values
 add_calls = cast(Callable[..., None], _add_calls)  # (..., factor, weights, out): out += f * w * x

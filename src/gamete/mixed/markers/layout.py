@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.core.jit import kernel
+from gamete.inference.alignment import aligned_zeros
 from gamete.mixed.genomic.genotyped import Genotyped
-from gamete.mixed.markers.calls import STEP, add_calls, interleave, new_vector
+from gamete.mixed.markers.calls import STEP, add_calls, interleave
 
 
 class Panel(NamedTuple):
@@ -30,7 +31,7 @@ class Layout(NamedTuple):
         panels = (self.recorded, self.unrecorded)
         values = np.empty(sum(len(panel.individuals) for panel in panels))
         for panel in panels:
-            sums, ones = new_vector(panel.width), np.ones(panel.width, np.float32)
+            sums, ones = aligned_zeros(panel.width), np.ones(panel.width, np.float32)
             add_effects(panel.rows, self.means, effects, ones, sums)
             values[panel.individuals] = sums[: len(panel.individuals)]
         return values

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.core.jit import inner
+from gamete.inference.alignment import aligned_zeros
 from gamete.inference.vectors import ZERO, fill
-from gamete.mixed.markers.calls import add_calls, dot_calls, new_vector
+from gamete.mixed.markers.calls import add_calls, dot_calls
 from gamete.mixed.markers.layout import Layout
 from gamete.mixed.markers.prior import Prior
 
@@ -68,7 +69,7 @@ class State(NamedTuple):
 
 def new_state(layout: Layout, prior: Prior, unit: float, mixture: np.ndarray) -> State:
     markers, width, classes = len(layout.means), layout.recorded.width, len(prior.ratios)
-    ones = new_vector(width)
+    ones = aligned_zeros(width)
     ones += 1
     return State(
         prior=prior,
@@ -82,8 +83,8 @@ def new_state(layout: Layout, prior: Prior, unit: float, mixture: np.ndarray) ->
         classes=np.full(markers, OUT, np.int8),
         multipliers=np.ones(markers),
         values=np.zeros(width),
-        weights=new_vector(width),
-        scores=new_vector(width),
+        weights=aligned_zeros(width),
+        scores=aligned_zeros(width),
         pattern=ones.copy(),
         factor=np.ones(1),
         squares=np.full(markers, UNKNOWN),
@@ -93,20 +94,20 @@ def new_state(layout: Layout, prior: Prior, unit: float, mixture: np.ndarray) ->
         listed=np.zeros(markers, np.int64),
         numbers=np.zeros(markers),
         kinds=np.zeros(markers, np.int8),
-        chances=new_vector(markers),
+        chances=aligned_zeros(markers),
         stretches=np.ones(markers, np.float32),
-        informations=new_vector(markers),
-        slopes=new_vector(markers),
+        informations=aligned_zeros(markers),
+        slopes=aligned_zeros(markers),
         variances=np.zeros((classes, markers), np.float32),
         odds=np.zeros((classes, markers), np.float32),
         handicaps=np.zeros((classes, markers), np.float32),
-        totals=new_vector(markers),
-        noise=new_vector(markers),
+        totals=aligned_zeros(markers),
+        noise=aligned_zeros(markers),
         proposal=mixture.copy(),
         options=np.zeros(2 * markers),
         counts=np.zeros(classes),
-        saved=new_vector(width),
-        spare=new_vector(width),
+        saved=aligned_zeros(width),
+        spare=aligned_zeros(width),
         ones=ones,
     )
 
