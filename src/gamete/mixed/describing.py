@@ -38,13 +38,9 @@ def describe_fit(study: Study, fit: Fit, names: Names) -> tuple[dict[str, Any], 
         "reml": fit.reml,
         "priors": describe_prior(model),
         "traits": {
-            name: {
-                "kind": {0: "normal", 2: "binary"}.get(categories, "ordinal"),
-                "records": count,
-                "categories": study.categories.get(name),
-            }
-            for name, categories, count in zip(
-                study.traits, model.categories.tolist(), counts.tolist(), strict=True
+            name: {"kind": kind, "records": count, "categories": study.categories.get(name)}
+            for name, kind, count in zip(
+                study.traits, model.trait_kinds, counts.tolist(), strict=True
             )
         },
         "records": len(model.response),

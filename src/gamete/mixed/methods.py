@@ -58,7 +58,7 @@ def _fit(
         if method == "integrated":
             raise InputError("--method integrated takes only normal traits, and no marker model.")
         return sample_gibbs(unknowns, baseline, names, settings)
-    if any(np.isnan(component.known).any() for component in model.components):
+    if model.estimates_variances:
         return _fit_unknown(unknowns, baseline, names, settings, method)
     equations = _build_equations(unknowns, baseline)
     most_work = {"auto": _EXACT_WORK, "integrated": math.inf, "gibbs": 0}[method]

@@ -71,6 +71,19 @@ class Model(NamedTuple):
         return (*(term.component for term in self.terms), *self.residuals)
 
     @property
+    def trait_kinds(self) -> list[str]:
+        return [{0: "normal", 2: "binary"}.get(x, "ordinal") for x in self.categories.tolist()]
+
+    @property
+    def estimates_variances(self) -> bool:
+        return any(np.isnan(component.known).any() for component in self.components)
+
+    @property
+    def random_effects(self) -> int:
+        """How many values u has."""
+        return sum(len(term.levels) * len(term.component.known) for term in self.terms)
+
+    @property
     def genetic(self) -> int | None:
         """The index of the term that holds the breeding values."""
         return next((k for k, term in enumerate(self.terms) if term.kind == "genetic"), None)

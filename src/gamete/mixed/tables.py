@@ -21,16 +21,21 @@ def effect_tables(study: Study, estimates: Estimates) -> dict[str, pd.DataFrame]
     return tables
 
 
+def reliability(errors: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The share of the prior variance that the data explain; 0 where there was none."""
+    unexplained = np.divide(errors, prior, out=np.ones(errors.shape), where=prior > 0)
+    return np.maximum(1 - unexplained, 0)
+
+
 def _breeding_values(study: Study, estimates: Estimates, genetic: int) -> pd.DataFrame:
     assert study.individuals is not None
     term, count = study.model.terms[genetic], len(study.individuals)
     errors = _error_variances(estimates, genetic)[:count]
     prior = term.diagonal[:count, None] * np.diag(estimates.components[genetic])
-    unexplained = np.divide(errors, prior, out=np.ones(errors.shape), where=prior > 0)
     columns = {
         "mean": estimates.mean.random[genetic][:count].ravel().astype(float),
         "sd": np.sqrt(errors).ravel(),
-        "reliability": np.maximum(1 - unexplained, 0).ravel(),
+        "reliability": reliability(errors, prior).ravel(),
     }
     effects = errors.shape[1]
     labels = _label_effects(study, genetic, count) if effects > 1 else {}

@@ -21,6 +21,7 @@ from gamete.mixed.genomic.scores import Values, score_file
 from gamete.mixed.inputs.identities import read_pedigree_file
 from gamete.mixed.model import DIRECT
 from gamete.mixed.result import MixedResult
+from gamete.mixed.tables import reliability
 
 Folder = str | os.PathLike[str]
 
@@ -127,14 +128,11 @@ def _fitted(result: MixedResult, traits: int) -> tuple[pd.DataFrame, Values]:
 
 
 def _tabulate(ids: list[str], values: Values, basis: np.ndarray, traits: list[str]) -> pd.DataFrame:
-    unexplained = np.divide(
-        values.error, values.prior, out=np.ones(values.prior.shape), where=values.prior > 0
-    )
     columns = {
         "id": np.array(ids, object).repeat(len(traits)),
         "mean": values.mean.ravel(),
         "sd": np.sqrt(values.error).ravel(),
-        "reliability": np.maximum(1 - unexplained, 0).ravel(),
+        "reliability": reliability(values.error, values.prior).ravel(),
         **({"trait": traits * len(ids)} if len(traits) > 1 else {}),
         "basis": basis.repeat(len(traits)),
     }

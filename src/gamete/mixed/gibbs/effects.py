@@ -22,8 +22,7 @@ def summarise_effects(chains: Sequence[GibbsChain], solution: np.ndarray | None)
     products = sum(chain.state.products for chain in chains) / counts[:, None]
     centre = average if solution is None else solution - origin
     kept = [draw for chain in chains for draw in chain.store.draws]
-    values = sum(len(term.levels) * len(term.component.known) for term in model.terms)
-    batch = int(np.clip(_BATCH_VALUES // max(values, 1), 1, 256))
+    batch = int(np.clip(_BATCH_VALUES // max(model.random_effects, 1), 1, 256))
 
     def draws() -> Iterator[Effects]:
         for first in range(0, len(kept), batch):

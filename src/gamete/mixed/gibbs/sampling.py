@@ -49,8 +49,7 @@ def prepare(unknowns: Unknowns, baseline: Baseline, followed: np.ndarray, chains
     passes = 1 if start_markers else int(np.clip(_SHORTEST_CALL / work, 1, _MOST_PASSES))
     entries = np.count_nonzero(np.tril(prior.free))
     rounds = int(np.clip(work / 2000 / entries, 3, 16)) if entries else 0
-    values = sum(len(term.levels) * len(term.component.known) for term in model.terms)
-    kept = most_draws(values + 4 * unknowns.coefficients)
+    kept = most_draws(model.random_effects + 4 * unknowns.coefficients)
     return Setting(
         unknowns,
         lay_out(unknowns, fixed, penalty),

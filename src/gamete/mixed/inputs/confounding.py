@@ -34,7 +34,7 @@ class _Pattern(NamedTuple):
 def require_identified(
     model: Model, drafts: list[Draft], records: Records, residuals: Residuals, notes: list[str]
 ) -> None:
-    if not any(np.isnan(component.known).any() for component in model.components):
+    if not model.estimates_variances:
         return
     lumped = []
     for index, trait in enumerate(records.traits):

@@ -171,5 +171,5 @@ def _model_settings(formulas: list[Formula], model: Model) -> dict[str, Any]:
         "random": [x for term in model.terms for x in (term.component.name, *term.roles[1:])],
         "variances": known or None,
         "prior": priors or None,
-        "trait": [{0: "normal", 2: "binary"}.get(x, "ordinal") for x in model.categories.tolist()],
+        "trait": model.trait_kinds,
     }

@@ -44,6 +44,10 @@ class Coordinates:
         """[point, estimated entry]."""
         return covariances[:, self.component, self.row, self.column]
 
+    def origin(self) -> np.ndarray:
+        """[estimated entry]: the natural values at the point 0."""
+        return self.natural(self.covariances(np.zeros((1, self.size))))[0]
+
     def assemble(self, values: np.ndarray) -> np.ndarray:
         """From variances over their starting values, and partial correlations."""
         covariances = np.repeat(self.known[None], len(values), axis=0)

@@ -166,8 +166,7 @@ def _open_sides(posterior: Posterior, interpolant: Interpolant) -> tuple[np.ndar
         best = np.exp(interpolant.parts(x)[1]) / interpolant.freedom
         scales = best * np.exp(np.linspace(-5, 5, 11)[:, None] * np.sqrt(2 / interpolant.freedom))
     scaled = (covariances * scales[..., None, None, None]).reshape(-1, *ratios.mode.shape)
-    start = coordinates.natural(coordinates.covariances(np.zeros((1, coordinates.size))))
-    points = np.log(coordinates.natural(scaled) / start)
+    points = np.log(coordinates.natural(scaled) / coordinates.origin())
     heights = interpolant.log_likelihood(scaled) + posterior.log_prior(points)
     high_ground = heights.reshape(-1, len(x)).max(axis=0) > heights.max() - _FALL
     return (x[high_ground] == -1).any(axis=0), (x[high_ground] == 1).any(axis=0)

@@ -34,7 +34,7 @@ def find_modes(posterior: Posterior, likelihood: Likelihood) -> list[Laplace]:
 def _far_centres(posterior: Posterior) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each such component's coordinates, and their values at its prior's variances."""
     coordinates, prior, centres = posterior.coordinates, posterior.prior, []
-    start = coordinates.natural(coordinates.covariances(np.zeros((1, coordinates.size))))[0]
+    start = coordinates.origin()
     for k in np.flatnonzero(prior.beliefs - (prior.widths - 1) >= LEAST_BELIEF):
         own = np.flatnonzero((coordinates.component == k) & coordinates.is_variance)
         variances = prior.scatters[k].diagonal()[coordinates.row[own]] / prior.beliefs[k]
