@@ -49,17 +49,24 @@ def describe_cell(links: Links | Sheet, sheet: Sheet, individual: int, column: C
     return f"{where} (individual {links.ids[individual]!r}), column {column.name!r}"
 
 
+def require_distinct_ids(samples: Samples, ids: np.ndarray) -> None:
+    """`ids` are the samples' as they will be matched, perhaps with their families."""
+    problems = Problems(samples.name)
+    for first, again in repeats(ids):
+        problems.add(
+            "duplicate IDs",
+            f"{samples.place(again)}: the ID {ids[again]!r} is also at {samples.place(first)}. "
+            "Keep one entry for each individual.",
+        )
+    problems.raise_if_any()
+
+
 def match_samples(links: Links, samples: Samples, role: str, notes: list[str]) -> np.ndarray:
     """For each individual, its index among the samples or ABSENT."""
     ours, theirs = _keys(links, samples)
     problems, index = Problems(samples.name), pd.Index(theirs, dtype=object)
-    for first, again in () if index.is_unique else repeats(theirs):
-        problems.add(
-            "duplicate IDs",
-            f"{samples.place(again)}: the ID {theirs[again]!r} is also at {samples.place(first)}. "
-            "Keep one entry for each individual.",
-        )
-    problems.raise_if_any()
+    if not index.is_unique:
+        require_distinct_ids(samples, theirs)
     found = index.get_indexer(pd.Index(ours, dtype=object)).copy()
     if (found == ABSENT).all():
         advice = " IDs repeat between families, so give the family too, or write FAMILY/ID."

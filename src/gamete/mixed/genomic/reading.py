@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gamete.core.errors import InputError, Problems, require_range
+from gamete.core.errors import InputError, require_range
 from gamete.core.sources import Source
-from gamete.formats.columns import repeats
 from gamete.formats.genotype_table import TableGenotypes
-from gamete.formats.pedigree_join import Samples
+from gamete.formats.pedigree_join import Samples, require_distinct_ids
 from gamete.formats.pedigree_sources import open_genotypes
 from gamete.formats.table import TableSource, table_name
 from gamete.genetics.calls import Genotypes
@@ -70,14 +69,7 @@ def _distinct_ids(samples: Samples, notes: list[str]) -> list[str]:
     if samples.families is not None and not pd.Index(ids).is_unique:
         ids = samples.families + "/" + ids
         notes.append(f"IDs repeat in {samples.name}, so individuals are named FAMILY/ID.")
-    problems = Problems(samples.name)
-    for first, again in repeats(ids):
-        problems.add(
-            "duplicate IDs",
-            f"{samples.place(again)}: the ID {ids[again]!r} is also at {samples.place(first)}. "
-            "Keep one entry for each individual.",
-        )
-    problems.raise_if_any()
+    require_distinct_ids(samples, ids)
     return list(ids)
 
 
