@@ -8,7 +8,7 @@ import numpy as np
 
 from gamete.core.errors import InputError
 from gamete.family.modes import Mode, Modes
-from gamete.family.study import Assumptions, Study
+from gamete.family.study import Assumptions, Study, count_frequencies
 from gamete.family.units import SOURCE_VARIANCE, Regression, prepare_regression
 from gamete.genetics import mendel
 from gamete.genetics.miscalls import MISSING, call_evidence
@@ -120,7 +120,7 @@ def _score_calls(study: Study, assumptions: Assumptions) -> tuple[float, np.ndar
     frequencies, peeler = assumptions.frequencies, Peeler(study.pedigree)
     if frequencies is None:
         counted = (study.calls != MISSING) & study.pedigree.founders
-        frequencies = ((study.calls * counted).sum(axis=1) + 1) / (2 * counted.sum(axis=1) + 2)
+        frequencies = count_frequencies(study.calls, counted)
     if peeler.too_costly.any():
         return 0.0, frequencies
     softened = (1 - SOFTENING) * mendel.transmission() + SOFTENING / 3

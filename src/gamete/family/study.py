@@ -27,3 +27,8 @@ class Assumptions(NamedTuple):
     select: bool = True  # or keep every term in
     # Precision Gamma(0.01, 0.01), coefficients and intercept N(0, 100 / precision), subsets equal.
     source_prior: bool = False
+
+
+def count_frequencies(calls: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """[marker]: the posterior mean, taking the `counted` calls as true and unrelated."""
+    return ((calls * counted).sum(axis=1) + 1) / (2 * counted.sum(axis=1) + 2)

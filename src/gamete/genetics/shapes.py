@@ -34,6 +34,14 @@ def complete_trios(pedigree: Pedigree, x_linked: bool) -> Trios:
     return Trios(np.append(father, added), np.append(mother, added), kind, family)
 
 
+def with_mates(pedigree: Pedigree) -> Pedigree:
+    """Unknown mates follow the pedigree's own, as founders whose alleles count too."""
+    father, mother, _, _ = complete_trios(pedigree, x_linked=False)
+    added = len(father) - len(pedigree)
+    ids = pedigree.ids + tuple(f"\0{mate}" for mate in range(added))
+    return Pedigree(ids, father, mother, np.pad(pedigree.sex, (0, added), constant_values=UNKNOWN))
+
+
 def group_by_shape(trios: Trios) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each shape, [member, 3] of father, mother and kind; and the members [member, copy]."""
     order = np.lexsort((_roles(trios), trios.family))

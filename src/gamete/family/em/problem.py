@@ -10,9 +10,8 @@ from gamete.family.sampler.setting import COVARIATE_SCALE, MARKER_SCALE
 from gamete.family.study import Assumptions, Study
 from gamete.family.units import SOURCE_VARIANCE, Regression, prepare_regression
 from gamete.genetics.miscalls import MISSING
-from gamete.genetics.pedigree import Pedigree
 from gamete.genetics.peeling import Peeler
-from gamete.genetics.shapes import complete_trios
+from gamete.genetics.shapes import with_mates
 
 
 class Point(NamedTuple):
@@ -47,7 +46,7 @@ class Problem:
 
     @classmethod
     def build(cls, study: Study, assumptions: Assumptions) -> "Problem":
-        study = _with_mates(study)
+        study = _pad_for_mates(study)
         return cls(study, assumptions, prepare_regression(study, assumptions.source_prior), {})
 
     def peeler(self, loci: int) -> Peeler:
@@ -84,15 +83,14 @@ class Problem:
         return logs, ridge
 
 
-def _with_mates(study: Study) -> Study:
-    own, trios = study.pedigree, complete_trios(study.pedigree, x_linked=False)
-    added = len(trios.father) - len(own)
+def _pad_for_mates(study: Study) -> Study:
+    whole = with_mates(study.pedigree)
+    added = len(whole) - len(study.pedigree)
     if not added:
         return study
-    ids = own.ids + tuple(f"\0{mate}" for mate in range(added))
     rows, likelihoods = ((0, 0), (0, added)), study.log_likelihoods
     return Study(
-        Pedigree(ids, trios.father, trios.mother, np.pad(own.sex, (0, added))),
+        whole,
         np.pad(study.trait, (0, added), constant_values=np.nan),
         np.pad(study.covariates, rows),
         study.covariate_terms,

@@ -8,6 +8,7 @@ from gamete.core.errors import InputError
 from gamete.family.sampler.setting import Setting
 from gamete.family.sampler.state import Algebra, Freedom, Peeling, Record, State
 from gamete.family.sampler.sweeps import run_sweeps
+from gamete.family.study import count_frequencies
 from gamete.genetics.blocks import BlockSampler
 from gamete.genetics.miscalls import call_evidence
 from gamete.inference.chains import Samples
@@ -92,8 +93,7 @@ class FamilyChain:
 def _start_state(rng: np.random.Generator, setting: Setting, start: Start | None) -> State:
     data, (errors, known, *_), fixed = setting.data, setting.assumptions, setting.columns
     markers, rates = len(data.calls), rng.uniform(0.01, 0.1, errors.rates)
-    called = data.calls >= 0
-    seen = ((data.calls * called).sum(axis=1) + 1) / (2 * called.sum(axis=1) + 2)
+    seen = count_frequencies(data.calls, data.calls >= 0)
     frequency, table = np.array(seen if known is None else known, float), errors.table(rates)
     genotypes = _draw_genotypes(rng, setting, frequency, table)
     copies, beta = genotypes[:, data.variable].astype(float), np.zeros(markers + len(fixed) - 1)

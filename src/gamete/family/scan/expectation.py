@@ -9,7 +9,7 @@ from gamete.family.scan.frequency import RAREST, guess_frequency, settle
 from gamete.genetics.miscalls import call_evidence
 from gamete.genetics.pedigree import Pedigree
 from gamete.genetics.peeling import Peeler
-from gamete.genetics.shapes import complete_trios, group_by_shape
+from gamete.genetics.shapes import complete_trios, group_by_shape, with_mates
 
 _MOST_ENTRIES_EACH = 3000  # a member: past it, 100,000 markers take seconds for each individual
 _MOST_TABULATED = 6  # members
@@ -28,13 +28,6 @@ def cut_costly(pedigree: Pedigree) -> tuple[Pedigree, list[str]]:
     father[cut], mother[cut] = alone.father[cut], alone.mother[cut]
     firsts = np.unique(pedigree.family, return_index=True)[1][costly]
     return Pedigree(pedigree.ids, father, mother, pedigree.sex), [pedigree.ids[i] for i in firsts]
-
-
-def with_mates(pedigree: Pedigree) -> Pedigree:
-    """Unknown mates follow the pedigree's own, as founders whose alleles count too."""
-    father, mother, _, _ = complete_trios(pedigree, x_linked=False)
-    sex = np.pad(pedigree.sex, (0, len(father) - len(pedigree)), constant_values=-1)
-    return Pedigree(tuple(map(str, range(len(father)))), father, mother, sex)
 
 
 class Expected(NamedTuple):

@@ -5,11 +5,11 @@ import functools
 import numpy as np
 from scipy.optimize import brentq
 
-from gamete.family.scan.expectation import with_mates
 from gamete.family.scan.frequency import RAREST, guess_frequency, settle
 from gamete.genetics.miscalls import MISSING, ErrorModel, call_evidence
 from gamete.genetics.pedigree import Pedigree
 from gamete.genetics.peeling import Peeler
+from gamete.genetics.shapes import with_mates
 
 _LOWEST, _HIGHEST = 1e-5, 0.4
 _TOLERANCE = 0.01  # of a rate's logarithm
