@@ -1,6 +1,5 @@
 """The chains to diagnose, from files, a saved result or objects."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +7,7 @@ from typing import Any
 
 from gamete.core.errors import InputError
 from gamete.core.manifest import MANIFEST, read_manifest
-from gamete.core.result import Result
-from gamete.core.sources import Source
+from gamete.core.result import Result, as_source
 from gamete.core.storage import POSTERIOR
 from gamete.formats.coda import Address, list_paths, read_coda
 from gamete.formats.coda_chains import Chains, as_chains
@@ -51,5 +49,4 @@ def _of_result(result: Result, name: str) -> Chains:
     chains = as_chains(result)
     if not result.converged and result.kind != "coda":
         chains.notes.append("The fit had not converged on the quantities that it reports.")
-    source = Source(name, hashlib.sha256(result.to_json().encode()).hexdigest())
-    return replace(chains, sources=(source,))
+    return replace(chains, sources=(as_source(result, name),))

@@ -1,6 +1,5 @@
 """`gamete compare`, from fitted models to their standing."""
 
-import hashlib
 from os import PathLike
 
 from gamete.comparison.inputs import Fits, flat_parameters, open_results, require_comparable
@@ -8,8 +7,7 @@ from gamete.comparison.ranking import weigh_evidence
 from gamete.comparison.result import ComparisonResult
 from gamete.comparison.summary import TABLES, summarise_fits, tabulate
 from gamete.core.errors import InputError, require_range
-from gamete.core.result import Provenance, plain
-from gamete.core.sources import Source
+from gamete.core.result import Provenance, as_source, plain
 from gamete.core.storage import check_writable
 from gamete.inference.chains import DEFAULT_SEED, SEED_RANGE, count_jobs
 from gamete.inference.evidence import ModelPrior, prior_probabilities
@@ -51,10 +49,7 @@ def compare(
         evidence = [fit.summary["evidence"] for fit in fits.values()]
         standings = weigh_evidence(evidence, prior_probabilities(prior, list(fits)))
     summary = summarise_fits(fits, standings, [] if criteria_only else flat_parameters(first))
-    sources = tuple(
-        Source(name, hashlib.sha256(fit.to_json().encode()).hexdigest())
-        for name, fit in fits.items()
-    )
+    sources = tuple(as_source(fit, name) for name, fit in fits.items())
     settings = {"prior": plain(prior), "criteria_only": criteria_only, "example": example}
     result = ComparisonResult(summary, tabulate(summary), Provenance(settings, seed, sources))
     result.compared = fits

@@ -1,5 +1,6 @@
 """What every analysis returns: a summary, tables, draws, and where they came from."""
 
+import hashlib
 import json
 import math
 import os
@@ -135,6 +136,11 @@ class Result:
     def _contents(self) -> dict[str, Any]:
         """Empty while a copy is being made, when there are no fields yet."""
         return vars(self).get("summary", {}) | vars(self).get("tables", {})
+
+
+def as_source(result: Result, name: str) -> Source:
+    """For the provenance of an analysis that takes this result as its input."""
+    return Source(name, hashlib.sha256(result.to_json().encode()).hexdigest())
 
 
 def plain(value: Any) -> Any:
