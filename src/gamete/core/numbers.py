@@ -1,10 +1,13 @@
 """Options that hold numbers, which may be typed as text and as fractions such as 1/50."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gamete.core.errors import InputError
+
+Numbers = str | float | Sequence[Any] | np.ndarray | None
 
 
 def read_number_list(given: Any) -> np.ndarray:

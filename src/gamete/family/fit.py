@@ -5,12 +5,13 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gamete.core.errors import choose
+from gamete.core.numbers import Numbers
 from gamete.core.options import Names, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
 from gamete.family.joint import fit_jointly
 from gamete.family.markers import read_markers
-from gamete.family.options import Numbers, read_error_model, read_frequencies, refuse_clashes
+from gamete.family.options import read_error_model, read_frequencies, refuse_clashes
 from gamete.family.phenotypes import read_phenotypes
 from gamete.family.result import FamilyResult
 from gamete.family.study import Assumptions

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.core.errors import InputError
+from gamete.core.numbers import Numbers
 from gamete.core.options import Names, split_names
-from gamete.family.options import Numbers, read_frequencies
+from gamete.family.options import read_frequencies
 from gamete.family.scan.chromosomes import is_named_apart, is_numbered_apart, tally_sexes
 from gamete.formats.pedigrees import Families
 from gamete.genetics.calls import Calls

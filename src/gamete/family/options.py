@@ -1,15 +1,12 @@
 """The options of `gamete family` that need reading, and those that cannot go together."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from gamete.core.errors import InputError
-from gamete.core.numbers import read_number_list
+from gamete.core.numbers import Numbers, read_number_list
 from gamete.genetics.miscalls import FIXED, KINDS, ErrorModel
-
-Numbers = str | float | Sequence[Any] | np.ndarray | None
 
 _ROUNDING = 0.005  # by which a row of an error table may miss 1
 _ONE_AT_A_TIME = "a scan fits one marker at a time, by its own method"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gamete.core.errors import require_range
+from gamete.core.numbers import Numbers
 from gamete.core.options import Pair, require_data_or_example
 from gamete.core.result import Provenance, plain
 from gamete.core.storage import check_writable
@@ -20,7 +21,7 @@ from gamete.mixture.draws import Components, as_draws
 from gamete.mixture.example import example_table
 from gamete.mixture.merging import describe_merging
 from gamete.mixture.model import Model
-from gamete.mixture.options import DEFAULT_PRIOR, Numbers, build_model, describe_prior, read_choices
+from gamete.mixture.options import DEFAULT_PRIOR, build_model, describe_prior, read_choices
 from gamete.mixture.posterior import (
     describe,
     describe_counts,

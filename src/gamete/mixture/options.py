@@ -1,17 +1,15 @@
 """The options that choose the model: checked, and then put in standard units."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gamete.core.errors import InputError, choose, require_range
+from gamete.core.numbers import Numbers, read_number_list
 from gamete.core.options import Pair, read_pair
 from gamete.mixture.model import NOT_KNOWN, Model
 from gamete.mixture.units import Units
-
-Numbers = str | float | Sequence[float] | np.ndarray | None
 
 MOST_COMPONENTS = 100
 DEFAULT_PRIOR = "richardson-green"
@@ -152,21 +150,13 @@ def _read_count(option: str, count: float, fewest: int) -> int:
 def _read_positive(option: str, given: Numbers) -> np.ndarray:
     if given is None:
         return NOT_KNOWN
-    try:
-        values = np.array(_split(given) if isinstance(given, str) else given, float, ndmin=1)
-    except (TypeError, ValueError, ZeroDivisionError):
-        values = NOT_KNOWN
-    if values.ndim > 1 or not len(values) or not ((values > 1e-100) & (values < 1e100)).all():
+    # Weights may also be typed as a ratio, such as 1:2:1.
+    values = read_number_list(given.replace(":", ",") if isinstance(given, str) else given)
+    if not len(values) or np.ndim(given) > 1 or not ((values > 1e-100) & (values < 1e100)).all():
         raise InputError(
             f"{option} cannot be {given!r}. Give numbers above 0, with commas between."
         )
     return values
-
-
-def _split(text: str) -> list[float]:
-    """As in "1,2,1", "1:2:1" or "1/4,1/2,1/4"."""
-    parts = (part.partition("/") for part in text.replace(":", ",").split(","))
-    return [float(above) / float(below if slash else 1) for above, slash, below in parts]
 
 
 def _standard_scale(option: str, scale: float, units: Units) -> float:
