@@ -141,9 +141,10 @@ def test_more_columns_than_are_cached():
     y = 0.7 * x[:, 100] + 1.2 * (x[:, 3000] - x[:, 3002]) + rng.normal(size=150)
     possible = np.array([99, 100, 101, 2000, 2999, 3000, 3001, 3002, 4400, 4499])
     log_priors = np.where(np.isin(range(4500), possible), 0, -np.inf)
-    search = search_subsets(Case(y, x, options={"log_priors": log_priors}).problem())
+    problem = Case(y, x, options={"log_priors": log_priors}).problem()
+    search = search_subsets(problem)
     assert not search.exact
-    assert not search.problem.fully_cached
+    assert not problem.fully_cached
     samples = run(search.start, 3000)
     assert np.isin(samples["terms"], [-1, *possible]).all()
     samples["terms"] = np.where(samples["terms"] < 0, -1, possible.searchsorted(samples["terms"]))

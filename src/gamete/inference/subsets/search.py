@@ -17,7 +17,6 @@ _EXACT_NANOSECONDS = 500_000_000
 
 
 class SubsetSearch(NamedTuple):
-    problem: SubsetProblem
     exact: bool
     start: Callable[[np.random.Generator], Chain]  # for `run_chains`
     rank: Callable[[Samples, int], Models]
@@ -31,12 +30,10 @@ class SubsetSearch(NamedTuple):
 def search_subsets(problem: SubsetProblem) -> SubsetSearch:
     if count_subsets(problem) <= _EXACT_NANOSECONDS / _nanoseconds_a_subset(problem):
         listed = enumerate_subsets(problem)
-        return SubsetSearch(
-            problem, True, partial(ExactChain, listed), lambda _, count: listed.best(count)
-        )
+        return SubsetSearch(True, partial(ExactChain, listed), lambda _, count: listed.best(count))
     with one_blas_thread():
         pilot = run_pilot(problem)
-    return SubsetSearch(problem, False, partial(SubsetChain, pilot), partial(best_sampled, pilot))
+    return SubsetSearch(False, partial(SubsetChain, pilot), partial(best_sampled, pilot))
 
 
 def _nanoseconds_a_subset(problem: SubsetProblem) -> float:

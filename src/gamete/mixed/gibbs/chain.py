@@ -42,7 +42,7 @@ class Setting(NamedTuple):
 class GibbsChain:
     def __init__(self, rng: np.random.Generator, setting: Setting) -> None:
         self.rng, self.setting, model = rng, setting, setting.unknowns.model
-        self.state = start_state(rng, model, setting.layout, setting.prior, setting.baseline)
+        self.state = start_state(rng, model, setting.layout, setting.baseline)
         self.markers = setting.start_markers(rng) if setting.start_markers else None
         self.store, self.sweeps = Store(setting.most_kept), 0
         self._is_warm, self._settling = False, _SETTLING_SWEEPS

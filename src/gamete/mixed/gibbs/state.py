@@ -9,7 +9,6 @@ from gamete.mixed.baseline import Baseline
 from gamete.mixed.gibbs.layout import Layout
 from gamete.mixed.matrices import SCRATCH_MATRICES, pad
 from gamete.mixed.model import Model
-from gamete.mixed.priors import Prior
 
 
 class State(NamedTuple):
@@ -32,7 +31,7 @@ class State(NamedTuple):
 
 
 def start_state(
-    rng: np.random.Generator, model: Model, layout: Layout, prior: Prior, baseline: Baseline
+    rng: np.random.Generator, model: Model, layout: Layout, baseline: Baseline
 ) -> State:
     """Each chain begins with its own shares of the variance, and with no random effects."""
     records, traits = model.response.shape

@@ -14,6 +14,7 @@ _EXCESS = 0.15  # a share of calls missing, beyond the average
 _SPARSE = 0.7  # of the calls that the best-typed individuals have
 _BY_DESIGN = 0.01  # the p-value at which a pattern of typing is taken as meant
 _MOST_NAMED = 10  # more than this, and than a tenth of all, are one finding
+_REACH = 12  # markers on each side, between which a crossover may have prompted the typing
 
 
 class Typing(NamedTuple):
@@ -84,10 +85,10 @@ def _check_markers(cross: Cross, individuals: np.ndarray) -> tuple[list[Finding]
     return findings, in_recombinants
 
 
-def _typed_in_recombinants(chromosome: Chromosome, index: int, reach: int = 12) -> bool:
+def _typed_in_recombinants(chromosome: Chromosome, index: int) -> bool:
     """Whether the marker was typed where some pair of markers around it have different calls."""
     typed, calls = chromosome.calls[index] != MISSING, chromosome.calls
-    left, right = calls[max(index - reach, 0) : index, None], calls[index + 1 : index + 1 + reach]
+    left, right = calls[max(index - _REACH, 0) : index, None], calls[index + 1 :][:_REACH]
     known = (left != MISSING) & (right != MISSING)
     differ = known & (left & right == 0)
     share = differ.sum(axis=2) / np.maximum(known.sum(axis=2), 1)

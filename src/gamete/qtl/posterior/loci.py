@@ -22,7 +22,6 @@ LEAST_PROBABILITY = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Locus:
-    region: Region
     site: int
     rows: Rows  # one for each draw that has a QTL in the region
     present: np.ndarray  # [chain, draw]
@@ -86,7 +85,7 @@ def _describe(
         else:
             summary[name] = summarise(draws.by_chain(rows.draw, values))
     summary["position"] = summarise(draws.by_chain(rows.draw, sites.position[rows.site]))
-    return Locus(region, site, rows, present, summary)
+    return Locus(site, rows, present, summary)
 
 
 def physical(sites: Sites, place: Location) -> dict[str, float]:

@@ -12,7 +12,7 @@ from gamete.qtl.scan.pair_regression import Side, Surfaces, pair_codes, regress_
 from gamete.qtl.scan.quick_em import QuickEm
 
 STATISTICS = ("lod_full", "lod_fv1", "lod_int", "lod_add", "lod_av1")
-FULL, ADDITIVE, SINGLE = range(3)
+FULL, ADDITIVE = range(2)
 
 _PAIRS_AT_ONCE = 64
 
@@ -21,7 +21,7 @@ _PAIRS_AT_ONCE = 64
 class Best:
     """For some traits, or some pairs of chromosomes."""
 
-    lod: np.ndarray  # [..., (FULL, ADDITIVE, SINGLE)]
+    lod: np.ndarray  # [..., (FULL, ADDITIVE, the best single QTL)]
     sites: np.ndarray  # [..., (FULL, ADDITIVE), chromosome]
 
     @property
