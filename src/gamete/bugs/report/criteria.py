@@ -31,7 +31,8 @@ def _dic(summary: dict[str, Any]) -> Section:
     dic, doubts = summary["dic"], summary["unreliable"]
     notes = [Text(note, "note") for note in summary["deviance_notes"]]
     if dic["dic"] is None:
-        words = [f"The mean deviance is {dic['mean_deviance']:z,.1f}."]
+        mean, error = dic["mean_deviance"], _with_error(dic["mean_deviance_mcse"])
+        words = [f"The mean deviance is {mean:z,.1f}{error}."]
         if dic["why_not_plug_in"]:
             words.append(f"There is no plug-in pD, since {dic['why_not_plug_in']}.")
         words.append(doubts.get(f"dic_{dic['method'].replace('-', '_')}", ""))
@@ -39,12 +40,15 @@ def _dic(summary: dict[str, Any]) -> Section:
     how = "the mean deviance less the deviance at the posterior mean of the stochastic parents"
     if dic["why_not_plug_in"]:
         how = f"half the variance of the deviance, since {dic['why_not_plug_in']}"
-    error = f", with a Monte Carlo error of {dic['mcse']:,.1f}" if dic.get("mcse") else ""
     answer = (
         f"DIC {dic['dic']:z,.1f} = mean deviance {dic['mean_deviance']:z,.1f} + pD "
-        f"{dic['pd']:z,.1f}{error}. Lower is better. pD is {how}."
+        f"{dic['pd']:z,.1f}{_with_error(dic.get('mcse'))}. Lower is better. pD is {how}."
     )
     return Section("Deviance", [Text(answer), *notes], brief=True)
+
+
+def _with_error(error: float | None) -> str:
+    return f", with a Monte Carlo error of {error:,.1f}" if error else ""
 
 
 def _left_out(result: Result) -> list[Section]:
