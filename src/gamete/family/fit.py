@@ -75,7 +75,7 @@ def fit_family(
     families = read_pedigree(data, phenotypes=phenotypes, genotypes=genotypes)
     measured = read_phenotypes(families, pheno, covar)
     names = [*TABLES, *["within_family"] * within_family]
-    check_writable(out, () if scan else names, draws=not scan)
+    check_writable(out, ["scan"] if scan else names, draws=not scan)
     open_checkpoint(settings, families.sources)
 
     options: dict[str, Any] = {

@@ -105,3 +105,10 @@ def test_refusals():
         scan(simulated)
     with pytest.raises(InputError, match="at least 7 individuals"):
         scan(gamete.simulate_families(families=1))
+
+
+def test_a_file_in_the_way_is_refused_before_the_scan(tmp_path, monkeypatch):
+    monkeypatch.setattr(genome, "scan_families", lambda *_, **__: pytest.fail("It scanned."))
+    (tmp_path / "scan.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"scan\.csv.*will not overwrite"):
+        gamete.fit_family(example=True, scan=True, out=tmp_path)
