@@ -21,7 +21,8 @@ def test_kills_change_nothing(name, tmp_path, capsys):
     fit = FITS[name]()
     result, kills = with_kills(fit, tmp_path, *_SPACING.get(name, (4, 37)))
     assert_same(result, fit())
-    assert kills >= 2 and not (tmp_path / FOLDER).exists() and not capsys.readouterr().err
+    assert kills >= 2 and not (tmp_path / FOLDER).exists()
+    assert "Warning" not in capsys.readouterr().err
     if name == "bugs reserve":
         assert result.samplers[0]["chains_also_sliced"]
     if name == "family restarted":

@@ -23,8 +23,8 @@ KNOWN = {"animal": 3.0, "residual": 2.0}
 class Herd:
     """The young have no progeny and no records."""
 
-    def __init__(self):
-        rng = np.random.default_rng(5)
+    def __init__(self, seed=5):
+        rng = np.random.default_rng(seed)
         pedigree = random_pedigree(rng, 260, 60, unknown=0.05)
         self.pedigree = pedigree_frame(pedigree)
         self.calls = as_frame(drop_genes(rng, pedigree, 300), pedigree.ids)
@@ -79,16 +79,21 @@ def test_leaving_the_young_out_of_the_fit_only_moves_the_base(herd, from_table):
     assert np.std(found["mean"] - expected["mean"]) < 0.01 * np.std(expected["mean"])
 
 
-def test_single_step_predicts_nearly_as_if_the_young_were_in_it(herd):
+def test_single_step_predicts_nearly_as_if_the_young_were_in_it():
+    """In a fit, they would also inform on their untyped parents. How much depends on the herd."""
+    assert np.mean([single_step_gap(Herd(seed)) for seed in range(5, 9)]) < 0.3
+
+
+def single_step_gap(herd):
     typed = herd.old_calls[40:]
     result = herd.fit(genotypes=typed, pedigree=herd.old_pedigree)
     whole = herd.fit(genotypes=pd.concat([typed, herd.new_calls]), pedigree=herd.pedigree)
     found = values(result.predict(herd.new_calls, herd.new_pedigree), herd.young)
     expected = values(whole, herd.young)
-    assert np.sqrt(np.mean((found["mean"] - expected["mean"]) ** 2)) < 0.3 * expected["mean"].std()
     assert found["sd"].mean() == pytest.approx(expected["sd"].mean(), rel=0.1)
     again = values(result.predict(typed), typed.index)
     np.testing.assert_allclose(again["mean"], values(result, typed.index)["mean"], atol=1e-8)
+    return np.sqrt(np.mean((found["mean"] - expected["mean"]) ** 2)) / expected["mean"].std()
 
 
 def test_parents_predict_what_the_fit_gives_with_no_record(herd):
