@@ -58,8 +58,7 @@ def run_bugs(
     plan = plan_sampling(compiled)
     notes += plan.notes
     monitors = choose_monitors(compiled, monitor, plan)
-    if out is not None:
-        check_writable(out)
+    check_writable(out)
     sources = (*compiled.sources, *arrays.sources, *(x for own in given for x in own.sources))
     open_checkpoint(settings, sources)
 

@@ -27,6 +27,7 @@ from gamete.formats.sheets import (
     workbook_sheets,
 )
 from gamete.formats.vocabulary import BLANK, Bulk, Codebook, Vocabulary
+from gamete.report.words import counted
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
@@ -236,7 +237,7 @@ def _report_ragged_rows(grid: Grid, label: str, problems: Problems) -> None:
         )
         problems.add(
             "ragged rows",
-            f"row {number}{label} has {width:,} cell{'s' * (width != 1)}, where other rows have "
+            f"row {number}{label} has {counted(width, 'cell')}, where other rows have "
             f"{grid.usual_width:,}. {way_out}",
         )
     if grid.ragged and np.searchsorted(grid.row_numbers, min(grid.ragged)) < _HEADING_ROWS:

@@ -77,7 +77,7 @@ def _open(given: object, out: Folder | None) -> MixedResult:
         raise InputError(
             "Prediction needs a result of gamete mixed with --pedigree or --genotypes. Give one."
         )
-    check_writable(out)
+    check_writable(out, ["breeding_values"], draws=False)
     return result
 
 

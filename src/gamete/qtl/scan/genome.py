@@ -17,7 +17,7 @@ from gamete.core.threads import one_blas_thread
 from gamete.formats.table import TableSource
 from gamete.genetics.cross import Cross
 from gamete.genetics.hmm import MarkerModel
-from gamete.inference.chains import DEFAULT_SEED, count_jobs
+from gamete.inference.chains import DEFAULT_SEED, SEED_RANGE, count_jobs
 from gamete.inference.cluster import open_pool
 from gamete.inference.progress import StatusLine
 from gamete.qtl.covariates import choose_covariates
@@ -83,7 +83,7 @@ def scan_genome(
     method, model = choose("--method", method, ("em", "hk")), choose_model(trait)
     require_range("--permutations", permutations, 0, _MOST_PERMUTATIONS)
     require_range("--min-lod", min_lod or 0, 0, 1_000_000)
-    require_range("--seed", seed, 0, 2**128)
+    require_range("--seed", seed, *SEED_RANGE)
     _check_combination(model, bool(covar), bool(interact), kinship, pairs)
     check_writable(out, TABLES, draws=False)
     data = open_cross(
