@@ -11,10 +11,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from gamete.genetics.cross import Chromosome, Cross
 from gamete.genetics.hmm import MarkerModel
+from gamete.inference.golden import golden_minimum
 from gamete.qtl.checking.likelihood import log_likelihoods, select, stretched, typed_individuals
 
 _SAMPLE_CALLS, _FEWEST_SAMPLED = 300_000, 30
@@ -80,9 +80,6 @@ def _at_error(cross: Cross, stretch: dict[str, float], model: MarkerModel, error
 def _maximise(
     function: Callable[[float], float], low: float, high: float, precision: float
 ) -> tuple[float, float]:
-    found = minimize_scalar(
-        lambda x: -function(math.exp(x)),
-        bounds=(math.log(low), math.log(high)),
-        options={"xatol": precision},
-    )
-    return math.exp(found.x), -found.fun
+    near, far = np.log([low, high])
+    place, lowest = golden_minimum(lambda x: -function(math.exp(x)), near, far, precision)
+    return math.exp(place), -float(lowest)

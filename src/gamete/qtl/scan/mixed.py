@@ -8,6 +8,7 @@ import numpy as np
 from gamete.core.errors import InputError
 from gamete.genetics.cross import Cross
 from gamete.genetics.kinship import allele_sharing
+from gamete.inference.golden import golden_minimum
 from gamete.qtl.scan.algebra import orthonormalise, span_basis, to_lod
 from gamete.qtl.scan.design import Design
 from gamete.qtl.scan.linear import (
@@ -22,8 +23,7 @@ from gamete.qtl.scan.regions import Region, Span
 
 _MOST_INDIVIDUALS = 10_000
 _GRID = np.linspace(0, 1 - 1e-8, 21)
-_GOLDEN = (np.sqrt(5) - 1) / 2
-_SECTIONS = 30
+_PRECISION = 4e-8
 
 
 class Kinship:
@@ -113,12 +113,4 @@ def restricted_maximum(spectrum: np.ndarray, null: np.ndarray, values: np.ndarra
 
     best = np.argmin([deviance(np.array([share])) for share in _GRID], axis=0)
     near, far = _GRID[np.clip([best - 1, best + 1], 0, len(_GRID) - 1)]
-    inner = far + _GOLDEN * (near - far)
-    lowest = deviance(inner)
-    for _ in range(_SECTIONS):
-        trial = near + _GOLDEN * (far - near)
-        tried = deviance(trial)
-        better = tried < lowest
-        near, far = np.where(better, inner, trial), np.where(better, far, near)
-        inner, lowest = np.where(better, trial, inner), np.minimum(tried, lowest)
-    return inner
+    return golden_minimum(deviance, near, far, _PRECISION)[0]
