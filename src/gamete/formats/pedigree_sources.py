@@ -120,7 +120,8 @@ def holds_pedigree(source: TableSource) -> bool:
                 return _sibling(path, ".ped") is not None
             if _is_ped(top := _top(_read(path)), kind):
                 return True
-            if top and is_bare_pedigree(read_tables(pd.DataFrame(top), Problems(""))[0]):
+            is_narrow = top and sum(map(bool, top[0])) <= 3  # a wide frame is slow to build
+            if is_narrow and is_bare_pedigree(read_tables(pd.DataFrame(top), Problems(""))[0]):
                 return True
         roles = find_roles(top[0]) if top else {}
         # A cross may name sires and dams too, but its second row has only chromosomes.
