@@ -24,6 +24,7 @@ from gamete.inference.cluster import Pool, in_order, open_pool
 from gamete.inference.progress import StatusLine
 
 _BLOCK_CALLS = 500_000
+_KEPT_BYTES = 30 << 20
 _SAMPLED_CALLS, _FEWEST_SAMPLED = 200_000, 20  # the latter in markers
 _MOST_SEARCHED = 40  # blocks
 _TYPICAL_RATE = 0.05
@@ -124,6 +125,9 @@ def _sample(blocks: Iterator[Calls]) -> tuple[list[Calls], np.ndarray]:
 
 def _scan_blocks(scanner: Scanner, blocks: Iterator[Calls], pool: Pool) -> pd.DataFrame:
     """Only a few blocks are read ahead, so memory does not grow with the file."""
+    # Once it has freed an array this large, glibc keeps the smaller ones that each block frees.
+    # Otherwise it hands them back, and faulting them in again takes a third of the scan.
+    np.empty(_KEPT_BYTES, np.uint8)
     shared, done = pool.share(scanner), []
     with StatusLine("Scanning") as status:
         for rows in in_order(pool, Scanner.scan, ((shared, block) for block in blocks)):
