@@ -104,8 +104,8 @@ def _drop_unwritten_output() -> None:
 def main() -> None:
     # Our threads divide the work; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing the libraries otherwise sets off many collections that find nothing.
-    gc.set_threshold(200_000)
+    # The libraries make about 300,000 objects, and a collection among them finds next to nothing.
+    gc.set_threshold(500_000)
     status = run(sys.argv[1:])
     _drop_unwritten_output()
     gc.freeze()  # spares the last collection, which walks every object of the libraries
