@@ -20,10 +20,11 @@ def test_posterior_agrees_with_jags(name):
     # Enough that most of the combined error is the reference's.
     draws = int(min(max(5 * classic.least_ess, 2000), 25_000))
     parameters = classic.run(draws=draws, seed=1).parameters
-    # In a short run, one excursion into a heavy tail can decide a standard deviation.
+    # In a short run, one excursion into a heavy tail can decide a standard deviation. The second
+    # run goes on until it has converged, as one slow chain can outlast any fixed length.
     change = max(abs(ratio - 1) for _, ratio in classic.disagreement(parameters).values())
     if min(parameters[key]["ess"] for key in classic.reference) < 200 or change >= MOST_SD_CHANGE:
-        parameters = classic.run(draws=draws, thin=10, seed=1).parameters
+        parameters = classic.run(thin=10, seed=1).parameters
     gaps = classic.disagreement(parameters)
     assert not {
         key: (errors, ratio)
