@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import gamete
 
 CALLEE = "from gamete.core.jit import inner\n@inner\ndef value():\n    return {}\n"
@@ -15,6 +17,10 @@ def answer():
     return value()
 """
 SCRIPT = "from gamete.core.caller import answer; print(answer(), len(answer.stats.cache_hits))"
+MIXTURE = """import gamete
+fit = gamete.fit_mixture(example=True, sampler="marginal", chains=2, warmup=60, draws=90)
+print(fit.draws.variables["log_likelihood"][1].tolist())
+"""
 
 
 def copy_core(folder):
@@ -47,3 +53,12 @@ def test_kernels_run_uncached_where_no_folder_can_be_made(tmp_path, monkeypatch)
     for variable in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
         monkeypatch.setenv(variable, str(blocked))
     assert answer_and_cache_hits(tmp_path) == answer_and_cache_hits(tmp_path) == ["1", "0"]
+
+
+@pytest.mark.thorough
+def test_the_run_that_compiles_gives_the_draws_of_later_runs(tmp_path, monkeypatch):
+    # This sampler has sums in callees that are too large to be inlined.
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    first, later = (subprocess.check_output([sys.executable, "-c", MIXTURE]) for _ in range(2))
+    assert first.count(b",") == 2 * 90 - 1
+    assert first == later

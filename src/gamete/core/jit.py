@@ -14,7 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
@@ -62,9 +65,31 @@ class _Cache(FunctionCache):
         return compiled
 
 
+class _Library(JITCodeLibrary):
+    """Machine code that calls only its own copies of its callees.
+
+    Numba links them weakly, so the copy that the process met first would run. Copies are optimised
+    apart and order their sums differently: the run that compiles would round unlike later ones.
+    """
+
+    def _finalize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        super()._finalize_final_module()
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
 def kernel(function: Function) -> Function:
     """Compile on the first call, release the GIL, and cache on disk where a folder is writable."""
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
+    dispatcher = numba.njit(**options, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # raised when no cache folder is writable
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
